@@ -1,0 +1,5 @@
+import sys
+
+from elsewise.cli import main
+
+sys.exit(main())

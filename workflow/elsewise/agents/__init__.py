@@ -1,0 +1,1 @@
+"""Find, download, load and train policies."""

@@ -1,0 +1,93 @@
+"""What the engine asks of a policy.
+
+A batch is an array with one row per episode, or a dict of such arrays. Observations are always raw, as the environment
+gives them: normalising and stacking frames are the policy's own business.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+Batch = Any
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """A policy that may sample or remember.
+
+    Two further methods are optional:
+
+    - `action_values(observations, state)`: (episodes, actions) values or probabilities, for the `q-gap` method.
+    - `observe(observations, state)`: the next state alone, where that is cheaper than `step`. The engine calls it on
+      steps where the default acts.
+    """
+
+    draws: int
+    """How many random numbers one step needs. 0 for a deterministic policy."""
+
+    def initial_state(self, episodes: int) -> Batch | None:
+        """The memory at the start of that many episodes, or None for a policy without memory."""
+
+    def step(self, observations: Batch, state: Batch | None, random: np.ndarray) -> tuple[np.ndarray, Batch | None]:
+        """Actions and the next state. `random` is (episodes, draws), uniform on (0, 1), and the only randomness."""
+
+
+class FunctionPolicy:
+    """A deterministic function from a batch of observations to a batch of actions."""
+
+    draws = 0
+
+    def __init__(self, function: Callable[[Batch], Any]) -> None:
+        self.function = function
+
+    def initial_state(self, episodes: int) -> None:
+        return None
+
+    def step(self, observations: Batch, state: None, random: np.ndarray) -> tuple[np.ndarray, None]:
+        return self.function(observations), None
+
+
+class SamplingPolicy:
+    """A memoryless policy that samples a discrete action from `probabilities(observations)`, (episodes, actions).
+
+    Where observations recur, the engine asks for each one's probabilities only once.
+    """
+
+    draws = 1
+
+    def __init__(self, probabilities: Callable[[Batch], np.ndarray]) -> None:
+        self.probabilities = probabilities
+
+    def initial_state(self, episodes: int) -> None:
+        return None
+
+    def step(self, observations: Batch, state: None, random: np.ndarray) -> tuple[np.ndarray, None]:
+        return sample_actions(self.probabilities(observations), random[:, 0]), None
+
+    def action_values(self, observations: Batch, state: None) -> np.ndarray:
+        return self.probabilities(observations)
+
+
+def sample_actions(probabilities: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+    """One action per row, by inverting the cumulative distribution."""
+    actions = np.zeros(len(uniform), np.int64)
+    cumulative = np.zeros(len(uniform))
+    for column in np.asarray(probabilities).T[:-1]:  # faster than cumsum along a short axis
+        cumulative += column
+        actions += uniform >= cumulative
+    return actions
+
+
+def take(batch: Batch | None, rows: Any) -> Batch | None:
+    """Those rows of a batch."""
+    if isinstance(batch, dict):
+        return {name: take(part, rows) for name, part in batch.items()}
+    return None if batch is None else batch[rows]
+
+
+def stack(observations: list[Any]) -> Batch:
+    """A batch from single observations."""
+    if isinstance(observations[0], dict):
+        return {name: stack([each[name] for each in observations]) for name in observations[0]}
+    return np.array(observations)

@@ -1,0 +1,1 @@
+"""Pruned policies, sweeps and their summaries."""

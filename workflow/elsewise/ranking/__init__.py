@@ -1,0 +1,1 @@
+"""Mutants and the methods that rank states."""

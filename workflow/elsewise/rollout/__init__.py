@@ -1,0 +1,1 @@
+"""The one episode loop, its simulators, abstractions and default actions."""

@@ -1,0 +1,1 @@
+"""One small module per workflow rule: files in, one library call, files out."""
