@@ -1,0 +1,67 @@
+"""Which of the package's modules a stage depends on."""
+
+import ast
+import hashlib
+import sys
+from collections.abc import Iterator
+from importlib.util import resolve_name
+from pathlib import Path
+
+import elsewise
+
+PACKAGE = Path(elsewise.__file__).parent
+
+
+def module_checksums() -> dict[str, str]:
+    """The SHA-256 of every module, by its path in the package. Line ends don't count, since git may change them."""
+    return {
+        path.relative_to(PACKAGE).as_posix(): hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for path in PACKAGE.rglob("*.py")
+    }
+
+
+def path_of(module: str) -> str | None:
+    """A module's path in the package. None for other names, and for the root, which only forwards names."""
+    root, _, rest = module.partition(".")
+    if root != "elsewise" or not rest:
+        return None
+    stem = rest.replace(".", "/")
+    return next((path for path in (f"{stem}.py", f"{stem}/__init__.py") if (PACKAGE / path).is_file()), None)
+
+
+def loaded_modules() -> set[str]:
+    return {path for name in list(sys.modules) if (path := path_of(name))}
+
+
+def imported_by(path: str) -> set[str]:
+    """The package's modules that one module imports, at its top or inside functions."""
+    package = ".".join(["elsewise", *Path(path).parent.parts])
+    names = set()
+    for node in _nodes_that_run(ast.parse((PACKAGE / path).read_bytes())):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            names |= {f"{source}.{alias.name}" for alias in node.names}
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "elsewise":
+            names.add(f"elsewise.{node.attr}")
+    lazy = {f"elsewise.{name}": f"elsewise.{home}" for name, home in elsewise._HOME_OF.items()}
+    split = [lazy.get(name, name).split(".") for name in names]
+    # Importing a module runs the packages above it too.
+    return {found for parts in split for end in range(len(parts)) if (found := path_of(".".join(parts[: end + 1])))}
+
+
+def reachable_from(path: str) -> set[str]:
+    found, waiting = {path}, [path]
+    while waiting:
+        new = imported_by(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _nodes_that_run(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for_types_only = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
+    for child in node.orelse if isinstance(node, ast.If) and for_types_only else ast.iter_child_nodes(node):
+        yield from _nodes_that_run(child)
