@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-
 from elsewise.errors import InputError
 from elsewise.tables import read_table
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 
 @pytest.fixture

@@ -1,0 +1,215 @@
+"""A user's columns and groups as numbers, with a clear error for whatever can't become one."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_any_real_numeric_dtype, is_bool_dtype, is_object_dtype, is_string_dtype
+
+from elsewise.errors import InputError
+from elsewise.tables import listed
+
+MOST_GROUPS = 100
+MOST_COLUMNS = 2000
+MOST_CELLS = 250_000_000
+LARGEST_NUMBER = 1e50  # fourth powers must stay finite
+
+
+def as_frame(values: Any, what: str) -> pd.DataFrame:
+    """Any array-like as a table without empty cells."""
+    if hasattr(values, "toarray"):  # a sparse matrix, as one-hot encoders give
+        values = values.toarray()
+    try:
+        unnamed = isinstance(values, pd.Series) and values.name is None
+        frame = pd.DataFrame(values.rename(what) if unnamed else values, copy=False).infer_objects()
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{what} must be a table or a column of values, one row a person") from error
+    if frame.empty:
+        raise InputError(f"{what} is empty")
+    if not frame.columns.is_unique:
+        raise InputError(f"more than one column is named {listed(frame.columns[frame.columns.duplicated()])}")
+    empty = frame.isna().to_numpy()
+    for place in np.flatnonzero(empty.any(axis=0)):
+        fault = f"{_subject(frame, frame.columns[place], what)} has empty cells"
+        _refuse(frame.iloc[:, place], empty[:, place], fault, "fill them or remove the rows")
+    return frame
+
+
+def as_outcome(values: Any, what: str = "the outcome") -> np.ndarray:
+    frame = as_frame(values, what)
+    if frame.shape[1] != 1:
+        raise InputError(f"{what} must be one column, not {frame.shape[1]}")
+    return _numbers(frame.iloc[:, 0], _subject(frame, frame.columns[0], what))
+
+
+def same_length(**columns: np.ndarray) -> None:
+    if len({len(values) for values in columns.values()}) > 1:
+        raise InputError("the numbers of rows differ: " + ", ".join(f"{k} has {len(v)}" for k, v in columns.items()))
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The values of the sensitive features. Several columns make one group of each combination."""
+
+    labels: pd.Index
+    names: pd.Index
+
+    @classmethod
+    def of(cls, sensitive: Any) -> "Groups":
+        frame = _sensitive_frame(sensitive)
+        codes, labels = _labels(frame).factorize(sort=True)
+        if len(labels) == 1:
+            raise InputError(f"there is a single group, {listed(labels)}: fairness compares two or more")
+        if len(labels) > MOST_GROUPS:
+            raise InputError(f"there are {len(labels):,} groups, and the limit is {MOST_GROUPS}: put values into bands")
+        if len(alone := labels[np.bincount(codes) == 1]):
+            raise InputError(f"the group {listed(alone)} has only one row: correct its label, or merge it with another")
+        return cls(labels, frame.columns)
+
+    def encode(self, sensitive: Any) -> np.ndarray:
+        frame = _sensitive_frame(sensitive)
+        if frame.shape[1] != len(self.names):
+            raise InputError(f"sensitive_features has {frame.shape[1]} columns, and had {len(self.names)} in the fit")
+        labels = _labels(frame[self.names] if set(frame.columns) == set(self.names) else frame)
+        codes = self.labels.get_indexer(labels)
+        if (codes < 0).any():
+            raise InputError(f"the group {listed(labels[codes < 0].unique())} is not among {listed(self.labels)}")
+        return codes
+
+    def decode(self, codes: np.ndarray) -> pd.Series | pd.DataFrame:
+        frame = self.labels[codes].to_frame(index=False).set_axis(self.names, axis=1)
+        return frame if len(self.names) > 1 else frame.iloc[:, 0]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The features: a numeric one keeps its column, and a categorical one gets a column for each category."""
+
+    categories: dict[Hashable, pd.Index | None]
+    named: bool
+    """Whether the features came as a DataFrame."""
+
+    @classmethod
+    def of(cls, features: Any) -> "Columns":
+        frame = _feature_frame(features)
+        categories = {name: _categories(column) for name, column in frame.items()}
+        columns = cls(categories, isinstance(features, pd.DataFrame))
+        width = len(columns.owners)
+        if width > MOST_COLUMNS or width * len(frame) > MOST_CELLS:
+            raise InputError(
+                f"the features make {width:,} columns, one for each category, of {len(frame):,} rows; the limits are "
+                f"{MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells: use fewer features, categories or rows"
+            )
+        return columns
+
+    @property
+    def numeric(self) -> list[Hashable]:
+        return [name for name, categories in self.categories.items() if categories is None]
+
+    @property
+    def owners(self) -> list[Hashable]:
+        """The feature that each encoded column belongs to."""
+        return [name for name, each in self.categories.items() for _ in range(1 if each is None else len(each))]
+
+    def encode(self, features: Any) -> np.ndarray:
+        names = list(self.categories)
+        if self.named and isinstance(features, pd.DataFrame):
+            if missing := [name for name in names if name not in features.columns]:
+                raise InputError(f"X lacks the column {listed(missing)}")
+            features = features[names]
+        frame = _feature_frame(features)
+        if frame.shape[1] != len(names):
+            raise InputError(f"X has {frame.shape[1]} features, and had {len(names)} in the fit")
+        if len(self.numeric) == len(names) and all(map(is_any_real_numeric_dtype, set(frame.dtypes))):
+            encoded = np.asfortranarray(frame.to_numpy(float))
+            if max(encoded.max(), -encoded.min()) <= LARGEST_NUMBER:
+                return encoded
+        encoded = np.zeros((len(frame), len(self.owners)), order="F")
+        place = 0
+        for (name, categories), (_, column) in zip(self.categories.items(), frame.items(), strict=True):
+            if categories is None:
+                encoded[:, place] = _numbers(column, f"column {name!r}")
+            else:
+                codes = categories.get_indexer(column)
+                fix = "give it the category dtype, with every category, before splitting the rows"
+                _refuse(column, codes < 0, f"column {name!r} has a category that the fit did not see", fix)
+                encoded[np.arange(len(frame)), place + codes] = 1
+            place += 1 if categories is None else len(categories)
+        return encoded
+
+    def decode(self, encoded: np.ndarray) -> pd.DataFrame | np.ndarray:
+        """Back to the user's layout. A twin, whose indicators are shifted, takes the category with the largest one."""
+        if not self.named and len(self.numeric) == len(self.categories):
+            return encoded
+        columns, place = {}, 0
+        for name, categories in self.categories.items():
+            block = encoded[:, place : place + (1 if categories is None else len(categories))]
+            columns[name] = block[:, 0] if categories is None else categories[block.argmax(axis=1)]
+            place += block.shape[1]
+        frame = pd.DataFrame(columns)
+        return frame if self.named else frame.to_numpy()
+
+
+def _feature_frame(features: Any) -> pd.DataFrame:
+    if getattr(features, "ndim", 2) != 2:
+        raise InputError("X must be a table, with a row for each person and a column for each feature")
+    return as_frame(features, "X")
+
+
+def _sensitive_frame(sensitive: Any) -> pd.DataFrame:
+    if sensitive is None:
+        raise InputError(
+            "sensitive_features is needed to fit, predict and score. In a search or cross-validation, call "
+            "sklearn.set_config(enable_metadata_routing=True), or keep the group in X and name it in sensitive_column"
+        )
+    return as_frame(sensitive, "sensitive_features")
+
+
+def _labels(frame: pd.DataFrame) -> pd.Index:
+    return pd.MultiIndex.from_frame(frame) if frame.shape[1] > 1 else pd.Index(frame.iloc[:, 0])
+
+
+def _categories(column: pd.Series) -> pd.Index | None:
+    if is_any_real_numeric_dtype(column):
+        return None
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return pd.CategoricalIndex(column.cat.categories, dtype=column.dtype)
+    if not (is_bool_dtype(column) or is_string_dtype(column) or is_object_dtype(column)):
+        raise InputError(f"column {column.name!r} holds {column.dtype}: turn it into numbers or categories")
+    codes, categories = pd.factorize(column, sort=True)
+    text = np.isnan(pd.to_numeric(categories.astype(str), errors="coerce").to_numpy(float))[codes]
+    if text.mean() <= 0.5:
+        _refuse(
+            column, text, f"column {column.name!r} mixes numbers with text", "correct it, or mark it as categorical"
+        )
+    if len(categories) > max(10, len(column) / 2):
+        raise InputError(
+            f"column {column.name!r} is text with {len(categories):,} different values, such as "
+            f"{listed(categories, 2)}: if it holds names or dates, leave it out of the features; "
+            "if amounts, write them without units"
+        )
+    return categories
+
+
+def _numbers(column: pd.Series, subject: str) -> np.ndarray:
+    if not (is_any_real_numeric_dtype(column) or is_bool_dtype(column)):
+        parsed = pd.to_numeric(column.astype(str), errors="coerce")
+        _refuse(column, parsed.isna(), f"{subject} must hold numbers, but has text", "write numbers there")
+        column = parsed
+    values = column.to_numpy(float)
+    _refuse(column, np.abs(values) > LARGEST_NUMBER, f"{subject} has infinite or huge values", "correct them")
+    return values
+
+
+def _subject(frame: pd.DataFrame, name: Hashable, what: str) -> str:
+    return what if frame.shape[1] == 1 and name in (0, what) else f"column {name!r}"
+
+
+def _refuse(column: pd.Series, bad: pd.Series | np.ndarray, fault: str, fix: str) -> None:
+    if bad.any():
+        found = column[np.asarray(bad)]
+        example = "" if pd.isna(found.iloc[0]) else f" ({listed(found.iloc[:1])})"
+        more = f" and {len(found) - 1:,} more" if len(found) > 1 else ""
+        raise InputError(f"{fault}, in {column.index.name or 'row'} {found.index[0]}{example}{more}: {fix}")

@@ -1,0 +1,23 @@
+"""Train/test splits, and means and spreads over them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+SPREAD_OF = ["mse", "afce", "uir"]
+
+
+def splits(people: int, count: int, seed: int, train: float, test: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Row numbers for training and for testing, with those shares."""
+    for split in range(count):
+        order = np.random.RandomState(seed + split).permutation(people)
+        yield order[: round(train * people)], order[-round(test * people) :]
+
+
+def over_splits(rows: list[dict], by: list[str]) -> pd.DataFrame:
+    """One row for each value of `by`: the mean of every metric, and the standard deviation of the main three."""
+    grouped = pd.DataFrame(rows).groupby(by, sort=False)
+    means = grouped.mean()
+    means = means[SPREAD_OF + [name for name in means if name not in SPREAD_OF]]
+    return means.join(grouped[SPREAD_OF].std().add_suffix("_sd")).reset_index()

@@ -1,0 +1,18 @@
+"""The fairness experiments that go beyond the paper."""
+
+from elsewise.fairness import extensions
+from elsewise.fairness.synthetic import World
+from elsewise.stages.job import Job
+
+
+def run(job: Job) -> None:
+    world = World.drawn(**job.params["world"])
+    tables = {
+        "rounds": extensions.rounds(world, job.params["rounds"]),
+        "groups": extensions.many_groups(world),
+        "immutable": extensions.immutable_features(world),
+        "wrong_eta": extensions.wrong_eta(world),
+        "eta_estimates": extensions.eta_estimates(world),
+    }
+    for name, table in tables.items():
+        table.to_csv(job.outputs[name], index=False)
