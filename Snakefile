@@ -16,6 +16,9 @@ for name in ("training", "report"):
         include: f"workflow/rules/{name}.smk"
 
 
+include: "workflow/rules/record.smk"
+
+
 rule all:
     default_target: True
     input:
@@ -23,3 +26,11 @@ rule all:
 
 
 include: "workflow/rules/stages.smk"
+
+
+onsuccess:
+    session.confirm()
+
+
+onerror:
+    session.explain_failure()

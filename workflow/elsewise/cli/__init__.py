@@ -18,6 +18,7 @@ COMMANDS = {
     "dose": "fit a dose response to trial arms, and find harm-averse doses",
     "fairness": "compare fair predictors on a table",
     "reproduce": "run the workflow that reproduces the five papers",
+    "share": "record the workflow's results in DVC, and push them",
 }
 
 

@@ -1,6 +1,5 @@
 """Run one job: `python -m elsewise.runner ORDER.json THREADS`."""
 
-import errno
 import json
 import os
 import platform
@@ -12,9 +11,10 @@ from pathlib import Path
 from elsewise.errors import InputError
 from elsewise.files import replacing
 from elsewise.runner.checksums import checksum
+from elsewise.runner.disk import DISK_FULL, is_disk_full
 from elsewise.runner.modules import loaded_modules, module_checksums, reachable_from
 from elsewise.runner.order import Order
-from elsewise.runner.receipts import Receipt
+from elsewise.runner.receipts import Receipt, without_folders
 from elsewise.stages.job import Job
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")
@@ -43,8 +43,8 @@ def execute(order: Order, threads: int) -> None:
     versions = {name: str(getattr(sys.modules[name], "__version__", "")) for name in LIBRARIES if name in sys.modules}
     Receipt(
         stage=order.stage,
-        params=order.params,
-        modules={path: modules[path] for path in used},
+        params=without_folders(order.params),
+        modules={path: modules[path] for path in sorted(used)},
         inputs=inputs,
         origins=order.origins,
         outputs=outputs,
@@ -61,9 +61,9 @@ def main(order_file: str, threads: str) -> str | None:
     except InputError as error:
         return f"elsewise: {order.name}: {error}"
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if not is_disk_full(error):
             raise
-        return f"elsewise: {order.name}: the disk is full. Free some space and run again: finished jobs are kept."
+        return f"elsewise: {order.name}: {DISK_FULL}"
     return None
 
 

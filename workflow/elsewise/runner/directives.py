@@ -37,13 +37,17 @@ class Directives:
     def input(self, wildcards: Any) -> list[Any]:
         """Snakemake ignores the dates of ancient inputs, and runs a job that has the alarm among its inputs."""
         order = self._order(wildcards)
-        paths = list(order.input_paths.values())
+        paths = order.input_paths.values()
         if not (self.judging and self.plan.reasons(order)):
-            return [ancient(path) for path in paths]
-        if order.download and not any(Path(path).exists() for path in order.outputs.values()):
-            return [ancient(path) for path in paths]  # fetched only if a job that runs needs it
+            # An absent download is left out, or fetching it for another job would rerun this one.
+            return [ancient(path) for path in paths if Path(path).exists() or not self.judging]
+        if order.is_absent_download():
+            return [ancient(path) for path in paths]  # without the alarm, it is fetched only for a job that runs
         workspace.backdate(order)
-        return [*paths, str(workspace.ALARM)]
+        due = [path for path in paths if self.plan.is_due(path)]
+        # Snakemake fails a job whose output is older than an input, even an ancient one.
+        settled = [path for path in paths if not self.plan.is_due(path) and not workspace.is_from_the_future(path)]
+        return [*due, *map(ancient, settled), str(workspace.ALARM)]
 
     def order_file(self, wildcards: Any) -> str:
         return workspace.order_file(self._order(wildcards))
@@ -52,7 +56,7 @@ class Directives:
         order = self._order(wildcards)
         if not self.judging:
             return order.name
-        reasons = self.plan.reasons(order) or ["its last run was cut short"]
+        reasons = self.plan.reasons(order) or ["Snakemake was told to run it"]
         more = [f"{len(reasons) - REASONS_SHOWN} more"] if len(reasons) > REASONS_SHOWN else []
         return f"{order.name}, because {'; '.join(reasons[:REASONS_SHOWN] + more)}"
 

@@ -46,10 +46,11 @@ def package_files(pattern: str) -> list[Path]:
 
 
 class Plan:
-    def __init__(self, forced: Collection[str] = ()) -> None:
+    def __init__(self, results: Path) -> None:
+        self.results = results
         self.rules: dict[str, Rule] = {}
-        self.forced = forced
-        """Names of rules and files to make again whatever their receipts say."""
+        self.forced: Callable[[], Collection[str]] = tuple
+        """Gives the rules and files to make again whatever their receipts say. They are known only after parsing."""
         self.maker: dict[str, Order] = {}
         self._rule_of: dict[str, str] = {}
         self.forget()
@@ -91,6 +92,7 @@ class Plan:
                     for label, value in (for_job(inputs, wildcards) or {}).items()
                 },
                 outputs={label: pattern.format(**wildcards) for label, pattern in patterns.items()},
+                results=str(self.results),
                 download=download,
             )
             rule.orders[key], rule.each[key] = order, wildcards
@@ -119,6 +121,18 @@ class Plan:
                 if path in self.maker and self.maker[path].download
             }
 
+    def check_sources(self) -> None:
+        """Name a file that the config points to and that isn't there."""
+        for order in self.target_orders():
+            for path in order.input_paths.values():
+                if path not in self.maker and not Path(path).exists():
+                    raise InputError(f"{order.name} reads {path}, which does not exist in {Path.cwd()}")
+
+    def judged(self) -> list[Order]:
+        """The jobs that were asked about, each after those that it depends on."""
+        orders = {order.name: order for order in self.maker.values()}
+        return [orders[name] for name in self._reasons]
+
     def forget(self) -> None:
         """Look at the files afresh from now on."""
         self.checksum: Callable[[str], str | None] = cache(lambda path: checksum(Path(path)))
@@ -132,15 +146,17 @@ class Plan:
     def reasons(self, order: Order) -> list[str]:
         """Why the job is due. Empty if its receipt and all those upstream hold."""
         if order.name not in self._reasons:
-            paths = order.input_paths.values()
-            due = {path: self.maker[path] for path in paths if path in self.maker and self.reasons(self.maker[path])}
+            due = {path: self.maker[path] for path in order.input_paths.values() if self.is_due(path)}
             reasons = ["it was forced"] if self._is_forced(order) else []
             reasons += broken_terms(order, self._modules, self.checksum, unsettled=set(due))
-            # A download counts by its recorded checksum, so fetching it again makes nothing due.
-            earlier = [maker.name for maker in due.values() if not maker.download or self._is_forced(maker)]
+            # An absent download counts by its recorded checksum.
+            earlier = [maker.name for maker in due.values() if not maker.is_absent_download() or self._is_forced(maker)]
             reasons += [f"{name} runs first" for name in dict.fromkeys(earlier)]
             self._reasons[order.name] = reasons
         return self._reasons[order.name]
 
+    def is_due(self, path: str) -> bool:
+        return path in self.maker and bool(self.reasons(self.maker[path]))
+
     def _is_forced(self, order: Order) -> bool:
-        return any(name in self.forced for name in (self._rule_of[order.name], *order.outputs.values()))
+        return not {self._rule_of[order.name], *order.outputs.values()}.isdisjoint(self.forced())

@@ -26,7 +26,7 @@ class Receipt:
 
     def write(self, path: Path) -> None:
         with replacing(path) as draft:
-            draft.write_text(json.dumps(asdict(self), indent=1, sort_keys=True) + "\n")
+            draft.write_text(json.dumps(asdict(self), indent=1) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> "Receipt | None":
@@ -36,6 +36,15 @@ class Receipt:
         except (FileNotFoundError, ValueError, TypeError):
             return None
         return receipt if receipt.format == FORMAT else None
+
+
+def without_folders(value: Any) -> Any:
+    """Settings with each absolute path cut to its last name. What such a file holds is an input, and counts as one."""
+    if isinstance(value, dict):
+        return {key: without_folders(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [without_folders(part) for part in value]
+    return Path(value).name if isinstance(value, str) and value.startswith("/") else value
 
 
 def broken_terms(
@@ -50,14 +59,15 @@ def broken_terms(
         made = any(Path(path).exists() for path in order.outputs.values())
         yield "its outputs have no receipt" if made else "it has not run yet"
         return
-    yield from _changed_settings(receipt.params, order.params)
+    yield from _changed_settings(receipt.params, without_folders(order.params))
     if receipt.stage != order.stage:
         yield f"its stage changed from {receipt.stage} to {order.stage}"
     if not order.download:
         yield from (f"module {path} changed" for path, old in receipt.modules.items() if modules.get(path) != old)
     inputs = order.input_paths
-    if dropped := len(receipt.inputs.keys() - inputs.keys()):
-        yield f"{dropped} of its former inputs went"
+    yield from (f"it no longer reads {label.partition(': ')[2]}" for label in receipt.inputs if label not in inputs)
+    if receipt.inputs.keys() == inputs.keys() and list(receipt.inputs) != list(inputs):
+        yield "the order of its inputs changed"
     for label, path in inputs.items():
         if label not in receipt.inputs:
             yield f"input {path} is new"

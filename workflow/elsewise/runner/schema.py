@@ -49,7 +49,7 @@ def read_schema(path: Path) -> Schema:
 
 
 def as_meant(value: Any, schema: Schema) -> Any:
-    """Mend the spellings that can mean only one thing: letter case, `yes`, `5e3`, a quoted number, `a, b` for a list."""
+    """Mend spellings that can mean only one thing: letter case, `yes`, `5e3`, a quoted number, `a, b` for a list."""
     forms = _forms(schema)
     kinds = {kind for form in forms for kind in _types(form)}
     if isinstance(value, dict):

@@ -43,6 +43,10 @@ def backdate(order: Order) -> None:
                 os.utime(path, (alarm - 2, alarm - 2))
 
 
+def is_from_the_future(path: str) -> bool:
+    return Path(path).exists() and Path(path).stat().st_mtime > ALARM.stat().st_mtime
+
+
 def order_file(order: Order) -> str:
     return note(json.dumps(asdict(order)), ".json")
 
@@ -62,7 +66,8 @@ def _folders_written_by(order: Order) -> set[Path]:
 
 def _clear_leftovers(folders: set[Path]) -> None:
     drafts = [draft for folder in folders for draft in folder.glob(".draft-*")]
-    for path in (*Path(".snakemake/locks").glob("*"), *drafts):
+    # Receipts already tell which jobs were cut short.
+    for path in (*Path(".snakemake").glob("locks/*"), *Path(".snakemake").glob("incomplete/*"), *drafts):
         if path.is_dir():
             shutil.rmtree(path)
         else:

@@ -1,0 +1,38 @@
+# `make` sets up .venv and runs the workflow. Snakemake's options go in ARGS: make ARGS=--dry-run
+
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: all setup test bench share dag pins
+
+all: setup
+	.venv/bin/snakemake $(ARGS)
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml envs/constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("elsewise needs Python 3.11 or newer: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet torch==2.13.0 --constraint envs/constraints.txt
+	.venv/bin/pip install --quiet --editable '.[all]' --constraint envs/constraints.txt
+	touch $@
+
+test: setup
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadscope
+
+bench: setup
+	.venv/bin/python -m benchmarks
+
+share: setup
+	.venv/bin/elsewise share $(ARGS)
+
+# Needs Graphviz.
+dag: setup
+	.venv/bin/snakemake --quiet --forceall --rulegraph dot results/report.html | dot -Tsvg -Grankdir=LR > docs/dag.svg
+
+# Records the versions in .venv. A local suffix such as +cpu names a build, not a version.
+pins:
+	.venv/bin/pip list --format freeze --exclude elsewise --exclude pip | sed 's/+.*//' > envs/constraints.txt

@@ -1,0 +1,25 @@
+# The base install under conda. From the checkout:
+#   conda env create --file envs/conda.yaml && conda activate elsewise && pip install --editable .
+# Snakemake is not on conda-forge, so pip brings it, with whatever else is missing.
+name: elsewise
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - dvc
+  - gymnasium>=1.2
+  - huggingface_hub
+  - jinja2
+  - jsonschema
+  - matplotlib-base
+  - numpy>=2
+  - pandas>=2.2
+  - pyarrow
+  - pytorch-cpu
+  - pyyaml
+  - scikit-learn
+  - scipy
+  - seaborn-base
+  - stable-baselines3
+  - threadpoolctl
+  - tqdm

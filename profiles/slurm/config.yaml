@@ -1,0 +1,8 @@
+# snakemake --profile profiles/slurm. Needs the `slurm` extra, and a folder that every node sees.
+# profiles/default still applies. Each rule asks for its own threads, memory and time.
+executor: slurm
+jobs: 100
+latency-wait: 60
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: my-partition
