@@ -3,6 +3,7 @@
 executor: slurm
 jobs: 100
 latency-wait: 60
+# slurm-status-command: squeue  # where the cluster keeps no accounts for sacct
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition

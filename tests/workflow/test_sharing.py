@@ -17,9 +17,9 @@ def test_a_clone_pulls_one_part_or_an_old_version(toy, tmp_path):
     toy.commit()
     first = toy.results()
     assert "analytics = false" in (toy / ".dvc/config").read_text().lower()
-    assert b"1" not in [
-        path.read_bytes() for path in (tmp_path / "remote").rglob("*") if path.is_file()
-    ]  # the download
+    pushed = [path.read_bytes() for path in (tmp_path / "remote").rglob("*") if path.is_file()]
+    assert b"132" in pushed
+    assert (toy / "resources/fetched.txt").read_bytes() not in pushed
 
     (toy / "numbers.json").write_text('{"left": 11}')
     toy.run("results/sides/left.txt")

@@ -20,8 +20,8 @@ mungekey --create --keyfile "$state/munge.key"
 munged --force --key-file "$state/munge.key" --socket "$state/munge.socket" --pid-file "$state/munge.pid" \
     --log-file "$state/munge.log" --seed-file "$state/munge.seed"
 
-export SLURM_CONF=$state/slurm.conf
-cat > "$SLURM_CONF" <<CONF
+mount -t tmpfs tmpfs /etc/slurm  # seen only in this namespace. SLURM_CONF won't do: the executor unsets it
+cat > /etc/slurm/slurm.conf <<CONF
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root

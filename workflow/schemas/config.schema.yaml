@@ -13,5 +13,5 @@ properties:
     minItems: 1
     items: {type: string}
   tasks: {type: object}
-  harm: {type: object}
-  fairness: {type: object}
+  harm: {$ref: harm.schema.yaml}
+  fairness: {$ref: fairness.schema.yaml}
