@@ -1,0 +1,224 @@
+"""The acting half of a Stable-Baselines3 policy, as an `Mlp` where it is one and as a direct torch forward otherwise."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.preprocessing import is_image_space, preprocess_obs
+from stable_baselines3.common.torch_layers import CombinedExtractor, FlattenExtractor, MlpExtractor, NatureCNN
+from torch import nn
+
+from elsewise.agents.mlp import ACTIVATIONS, Layer, Mlp
+from elsewise.agents.network_policy import Choice, Choices, Continuous, NetworkPolicy, Switches
+from elsewise.agents.policy import Batch, stack, take
+from elsewise.agents.preprocessing import Join, OneHot, PerKey, Pixels, Step
+from elsewise.errors import InputError
+
+CPU_IMAGE_CHUNK = 64  # larger batches of images leave the cache
+CHUNK = 1024
+
+
+@dataclass
+class Actor:
+    """Observations pass through the extractor, the LSTM if any, and then the layers."""
+
+    extractor: nn.Module
+    lstm: nn.LSTM | None
+    layers: list[nn.Module]
+    gives_values: bool = False
+    quantiles: int = 1
+
+    def tensors(self) -> list[torch.Tensor]:
+        parts = nn.ModuleList([self.extractor, *filter(None, [self.lstm]), *self.layers])
+        return list(parts.state_dict(keep_vars=True).values())
+
+
+class _ActorBranch(nn.Module):
+    def __init__(self, both: nn.Module) -> None:
+        super().__init__()
+        self.both: Any = both
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return self.both.forward_actor(features)
+
+
+def find_actor(policy: Any) -> Actor:
+    if isinstance(policy, ActorCriticPolicy):  # PPO, A2C, TRPO, RecurrentPPO
+        both = policy.mlp_extractor
+        hidden = both.policy_net if type(both) is MlpExtractor else _ActorBranch(both)
+        layers = _in_a_row(hidden, policy.action_net, *[nn.Tanh()] * policy.squash_output)
+        return Actor(policy.pi_features_extractor, getattr(policy, "lstm_actor", None), layers)
+    if hasattr(policy, "q_net"):
+        return Actor(policy.q_net.features_extractor, None, _in_a_row(policy.q_net.q_net), gives_values=True)
+    if net := getattr(policy, "quantile_net", None):
+        return Actor(net.features_extractor, None, _in_a_row(net.quantile_net), True, net.n_quantiles)
+    if actor := getattr(policy, "actor", None):  # SAC and TQC squash in their distribution, TD3 and DDPG in `mu`
+        parts = [actor.latent_pi, actor.mu, nn.Tanh()] if hasattr(actor, "latent_pi") else [actor.mu]
+        return Actor(actor.features_extractor, None, _in_a_row(*parts))
+    if hasattr(policy, "action_net") and not hasattr(policy, "mlp_extractor"):  # ARS
+        return Actor(policy.features_extractor, None, _in_a_row(policy.action_net))
+    raise _unsupported(policy, "is not a supported kind of policy")
+
+
+def _unsupported(policy: BasePolicy, why: str) -> InputError:
+    return InputError(f"{type(policy).__name__} {why}. Pass a function from a batch of observations to actions instead")
+
+
+def _in_a_row(*modules: nn.Module) -> list[nn.Module]:
+    return [leaf for each in modules for leaf in (_in_a_row(*each) if type(each) is nn.Sequential else [each])]
+
+
+@contextmanager
+def quiet_torch() -> Iterator[None]:
+    """Leave the caller's random numbers alone, and start no thread pool, which a forked worker would hang on."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def fast_policy(policy: BasePolicy, blueprint: Any) -> NetworkPolicy:
+    """A policy on the observations that SB3's would get, checked against its `predict`. It shares no weights with it."""
+    actor = copy.deepcopy(find_actor(policy))
+    if actor.quantiles > 1:
+        actor.layers[-1] = _mean_of_quantiles(actor.layers[-1], actor.quantiles)
+    head = _head(policy, actor)
+    features = _flat_features(actor.extractor, policy.observation_space, policy.normalize_images)
+    layers = _plain_layers(actor.layers)
+    if features is not None and layers and not actor.lstm:
+        fast = NetworkPolicy([], None, features, Mlp(layers), head)
+    else:
+        fast = NetworkPolicy([], None, [], TorchNetwork(policy, actor, blueprint), head)
+    _check(fast, policy)
+    return fast
+
+
+def _mean_of_quantiles(last: Any, quantiles: int) -> nn.Linear:
+    mean = nn.Linear(last.in_features, last.out_features // quantiles)
+    mean.weight.data = last.weight.data.double().view(quantiles, -1, last.in_features).mean(0).float()
+    mean.bias.data = last.bias.data.double().view(quantiles, -1).mean(0).float()
+    return mean
+
+
+def _head(policy: BasePolicy, actor: Actor) -> Choice | Choices | Switches | Continuous:
+    space = policy.action_space
+    if isinstance(space, spaces.Box):
+        return Continuous(space.low, space.high, policy.squash_output)
+    if isinstance(space, spaces.MultiDiscrete):
+        return Choices(space.nvec.tolist())
+    return Switches() if isinstance(space, spaces.MultiBinary) else Choice(actor.gives_values)
+
+
+def _flat_features(extractor: Any, space: Any, scales_images: bool) -> list[Step] | None:
+    """The steps that do an extractor's work, if all it does is flatten."""
+    if type(extractor) is CombinedExtractor:
+        parts = {key: _flat_features(part, space[key], scales_images) for key, part in extractor.extractors.items()}
+        if None in parts.values():
+            return None
+        return [PerKey({key: steps[0] for key, steps in parts.items() if steps}), Join(list(parts))]
+    if type(extractor) not in (FlattenExtractor, nn.Flatten):
+        return None
+    if isinstance(space, spaces.Discrete):
+        return [OneHot([int(space.n)])]
+    if isinstance(space, spaces.MultiDiscrete):
+        return [OneHot(space.nvec.tolist())]
+    return [Pixels()] if scales_images and is_image_space(space) else []
+
+
+def _plain_layers(modules: list[nn.Module]) -> list[Layer] | None:
+    layers = []
+    for module in modules:
+        name = type(module).__name__
+        if type(module) is nn.Linear:
+            weight = module.weight.numpy(force=True).astype(np.float32)
+            bias = np.zeros(len(weight)) if module.bias is None else module.bias.numpy(force=True)
+            layers.append(Layer(weight, bias.astype(np.float32)[:, None], []))
+        elif name in ACTIVATIONS and type(module) is getattr(nn, name) and layers:
+            layers[-1].activations.append([name, *(float(getattr(module, key)) for key in ACTIVATIONS[name][1])])
+        elif type(module) not in (nn.Identity, nn.Dropout):
+            return None
+    return layers
+
+
+class TorchNetwork:
+    def __init__(self, policy: BasePolicy, actor: Actor, blueprint: Any) -> None:
+        self.blueprint = blueprint
+        """What storage needs to build the network again."""
+        self.space, self.scales_images = policy.observation_space, policy.normalize_images
+        convolves = any(isinstance(module, nn.Conv2d) for module in actor.extractor.modules())
+        self.on_gpu = convolves and torch.cuda.is_available()
+        self.is_recurrent = actor.lstm is not None
+        self.device = torch.device("cuda" if self.on_gpu else "cpu")
+        self.chunk = CPU_IMAGE_CHUNK if convolves and not self.on_gpu else CHUNK
+        self.extractor = actor.extractor.to(self.device).eval()
+        self.lstm = actor.lstm.to(self.device) if actor.lstm else None
+        self.layers = nn.Sequential(*actor.layers).to(self.device).eval()
+        # Convolutions are faster with channels last, but a user's extractor may `view` its tensors.
+        self.is_nature_cnn = type(self.extractor) is NatureCNN
+        if self.is_nature_cnn:
+            self.extractor.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.scales_images &= is_image_space(self.space)
+
+    def empty_memory(self, episodes: int) -> np.ndarray:
+        """(episodes, layers, hidden and cell, units)"""
+        assert self.lstm
+        return np.zeros((episodes, self.lstm.num_layers, 2, self.lstm.hidden_size), np.float32)
+
+    def __call__(self, inputs: Batch, memory: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+        """Outputs as (outputs, episodes), and the next memory."""
+        episodes = len(next(iter(inputs.values())) if isinstance(inputs, dict) else inputs)
+        chunks = [slice(start, start + self.chunk) for start in range(0, max(episodes, 1), self.chunk)]
+        # cuDNN would otherwise round to 10 bits, and change actions.
+        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            outputs, memories = zip(*(self._forward(take(inputs, c), take(memory, c)) for c in chunks), strict=True)
+        return np.concatenate(outputs).T, None if memory is None else np.concatenate(memories)
+
+    def _forward(self, inputs: Batch, memory: np.ndarray | None) -> tuple[np.ndarray, np.ndarray | None]:
+        x = self._tensors(inputs)
+        if self.is_nature_cnn:
+            x = x.to(torch.float32, memory_format=torch.channels_last, copy=True)
+            x = self.extractor(x.div_(255) if self.scales_images else x)
+        else:
+            x = self.extractor(preprocess_obs(x, self.space, self.scales_images))
+        if self.lstm:
+            before, after = self._tensors(memory), []
+            for layer, weights in enumerate(self.lstm.all_weights):
+                x, cell = torch.lstm_cell(x, before[:, layer].unbind(1), *weights)  # type: ignore[misc]
+                after.append(torch.stack([x, cell], 1))
+            memory = torch.stack(after, 1).numpy(force=True)
+        return self.layers(x).numpy(force=True), memory
+
+    def _tensors(self, batch: Batch) -> Any:
+        if isinstance(batch, dict):
+            return {key: self._tensors(batch[key]) for key in self.space}  # type: ignore[attr-defined]
+        return torch.from_numpy(np.require(batch, requirements="CW")).to(self.device)
+
+
+def _check(fast: NetworkPolicy, policy: BasePolicy) -> None:
+    space = copy.deepcopy(policy.observation_space)
+    space.seed(0)
+    observations = _tamed(stack([space.sample() for _ in range(8 if isinstance(fast.network, TorchNetwork) else 64)]))
+    episodes = len(next(iter(observations.values())) if isinstance(observations, dict) else observations)
+    ours, _ = fast.step(observations, fast.initial_state(episodes), np.empty((episodes, 0)))
+    was_training = policy.training
+    theirs, _ = policy.predict(observations, deterministic=True)
+    policy.set_training_mode(was_training)
+    agree = np.isclose(ours, theirs, rtol=1e-3, atol=1e-3).reshape(episodes, -1).all(1)
+    if (~agree).sum() > 1:  # rounding can break one tie the other way
+        raise _unsupported(policy, "chooses its actions in a way of its own")
+
+
+def _tamed(batch: Batch) -> Batch:
+    """Old spaces have float32's limits as their bounds, and samples from them overflow."""
+    if isinstance(batch, dict):
+        return {key: _tamed(part) for key, part in batch.items()}
+    return np.fmod(batch, 4.3) if batch.dtype.kind == "f" else batch

@@ -1,0 +1,4 @@
+algo: ppo
+env: CartPole-v1
+env_kwargs: {}
+seed: 0

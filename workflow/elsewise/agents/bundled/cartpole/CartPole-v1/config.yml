@@ -1,0 +1,12 @@
+batch_size: 256
+env_wrapper: []
+frame_stack: 1
+gae_lambda: 0.8
+gamma: 0.98
+learning_rate: 0.001
+n_envs: 8
+n_epochs: 20
+n_steps: 32
+n_timesteps: 51200
+normalize: false
+policy: MlpPolicy

@@ -1,0 +1,4 @@
+algo: ppo
+env: MiniGrid-SimpleCrossingS9N1-v0
+env_kwargs: {}
+seed: 0

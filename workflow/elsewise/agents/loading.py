@@ -1,0 +1,156 @@
+"""`load_agent`: from any way of naming an agent to an `Agent`. Torch is imported only for the forms that need it."""
+
+import contextlib
+import difflib
+import hashlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from elsewise.agents import hub, storage
+from elsewise.agents.agent import Agent
+from elsewise.agents.env_choice import EnvChoice, EnvSource, describe_recipe, named_modules
+from elsewise.agents.policy import FunctionPolicy, Policy
+from elsewise.errors import InputError
+
+BUNDLED = Path(__file__).parent / "bundled"
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.name for path in BUNDLED.iterdir() if path.is_dir())
+
+
+def load_agent(
+    source: Any,
+    env: EnvSource | None = None,
+    *,
+    env_kwargs: dict[str, Any] | None = None,
+    wrappers: Any = (),
+    trusted_modules: Iterable[str] = (),
+    frame_stack: int | None = None,
+    statistics: str | Path | bool | None = None,
+) -> Agent:
+    """Load an agent, with the statistics, frame stack and wrappers that it was trained with.
+
+    Args:
+        source: a bundled name, a Stable-Baselines3 zip, an RL Zoo or Hub folder, `hf:OWNER/REPO[@REVISION]`,
+            `file.py:name` or a stored agent's file; or an `Agent`, a Stable-Baselines3 model, a `Policy`, or a function
+            from a batch of observations to a batch of actions.
+        env: an id, `module:Id` or a function that makes an environment. By default, the one that the agent names.
+        env_kwargs: the environment's keyword arguments, over those that the agent names.
+        wrappers: a list of `module.Class`, `{"module.Class": kwargs}` or callables, innermost first.
+        trusted_modules: modules that the agent's files may import from, besides the known RL libraries.
+        frame_stack: how many frames VecFrameStack stacked, for a model whose files don't say.
+        statistics: the path of its saved VecNormalize, or False to play without one.
+    """
+    trusted = [trusted_modules] if isinstance(trusted_modules, str) else list(trusted_modules)
+    choice = EnvChoice(env, dict(env_kwargs or {}), wrappers, trusted + named_modules(env, wrappers))
+    name = None
+    if isinstance(source, str | os.PathLike):
+        text = os.fspath(source).strip()
+        if code := re.fullmatch(r"(.+\.py)(?::(\w*))?", text):
+            source, name = _from_python_file(Path(code[1]).expanduser(), code[2]), code[2]
+        else:
+            path, name, notes = _locate(text, may_be_bundled=isinstance(source, str))
+            if not storage.is_stored_agent(path):
+                from elsewise.agents.sb3_agents import VectorChoice, from_files
+
+                return from_files(path, name, choice, VectorChoice(frame_stack, statistics), notes)
+            source = storage.open_agent(path, trusted_modules=choice.trusted)
+
+    if any(cls.__name__ == "BaseAlgorithm" for cls in type(source).__mro__):
+        from elsewise.agents.sb3_agents import VectorChoice, from_model
+
+        agent = from_model(source, choice, VectorChoice(frame_stack, statistics))
+        return replace(agent, name=name or agent.name)
+    if frame_stack is not None or statistics is not None:
+        raise InputError("frame_stack and statistics apply only to Stable-Baselines3 models and their files")
+    return _moved(source, choice) if isinstance(source, Agent) else _from_policy(source, name, choice)
+
+
+def _locate(text: str, may_be_bundled: bool) -> tuple[Path, str | None, list[str]]:
+    """The files' path, the agent's name unless its files give it, and notes on their origin."""
+    if text.startswith("hf:"):
+        download = hub.download(text)
+        return download.folder, download.name, download.notes
+    if may_be_bundled and text in bundled_names():
+        return BUNDLED / text, text, []
+    path = Path(text).expanduser()
+    if not path.exists() and Path(f"{path}.zip").is_file():  # as Stable-Baselines3's own `load` allows
+        path = Path(f"{path}.zip")
+    if not text or not path.exists():
+        close = difflib.get_close_matches(text.lower(), bundled_names(), 1)
+        raise InputError(
+            f"no agent {text!r}: no such file or folder{f'. Did you mean {close[0]!r}?' if close else '.'} "
+            f"An agent is a zip, an RL Zoo folder, hf:OWNER/REPO, file.py:name or one of {', '.join(bundled_names())}"
+        )
+    if fetched := hub.read_record(path):
+        return path, fetched.name, fetched.notes
+    return path, None, []
+
+
+def _from_python_file(path: Path, name: str | None) -> Any:
+    if not path.is_file():
+        raise InputError(f"no such file: {path}")
+    if not name:
+        raise InputError(f"say which policy in {path} to use, as {path}:NAME")
+    module_name = f"elsewise_user_{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:12]}"
+    spec: Any = importlib.util.spec_from_file_location(module_name, path)
+    module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it, as when it runs as a script
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # standard output may be promised to JSON
+            spec.loader.exec_module(module)
+            found = getattr(module, name, None)
+            found = found() if isinstance(found, type) else found
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} failed while loading: {type(error).__name__}: {error}") from error
+    if found is None:
+        raise InputError(f"{path} defines no {name!r}")
+    return found
+
+
+def _from_policy(source: Any, name: str | None, choice: EnvChoice) -> Agent:
+    if isinstance(source, Policy) and not isinstance(source, type):
+        policy = source
+    elif hasattr(source, "initial_state"):
+        raise InputError(
+            "a Policy is an instance with `draws`, `initial_state` and `step`, and this lacks one of those"
+        )
+    elif callable(source):
+        policy = FunctionPolicy(source)
+    else:
+        raise InputError(f"can't use a {type(source).__name__} as an agent: give a name, a path, a model or a function")
+    notes: list[str] = []
+    recipe = choice.recipe(notes)
+    recipe().close()  # so that bad arguments fail now
+    name = name or getattr(source, "__name__", type(source).__name__).strip("<>")
+    return Agent(name, policy, recipe.name, recipe, (*notes, *describe_recipe(recipe)))
+
+
+def _moved(agent: Agent, choice: EnvChoice) -> Agent:
+    """The agent in the environment that the user asks for, which is its own unless they say otherwise."""
+    if not choice or (choice.env == agent.env_name and not replace(choice, env=None)):
+        return agent
+    from elsewise.agents.fitting import describe, same_actions, same_layout
+
+    notes: list[str] = []
+    own = agent.make_env
+    recipe = choice.recipe(notes, own, getattr(own, "kwargs", {}), getattr(own, "wrappers", ()))
+    with contextlib.closing(own()) as old, contextlib.closing(recipe()) as new:
+        if not same_layout(old.observation_space, new.observation_space) or not same_actions(
+            old.action_space, new.action_space
+        ):
+            raise InputError(
+                f"wrong environment: the agent plays {agent.env_name}, with observations "
+                f"{describe(old.observation_space)} and actions {old.action_space}, but {recipe.name} has "
+                f"{describe(new.observation_space)} and {new.action_space}"
+            )
+    kept = [note for note in agent.notes if not note.startswith(("environment arguments:", "wrappers:"))]
+    return Agent(agent.name, agent.policy, recipe.name, recipe, (*kept, *notes, *describe_recipe(recipe)))

@@ -1,0 +1,70 @@
+"""A multilayer perceptron in float32 NumPy, which costs a fraction of torch's per call and needs no torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from elsewise.agents.preprocessing import flatten
+
+CHUNK_VALUES = 1 << 16  # activations per chunk: two layers of them stay in a core's cache
+
+_ZERO = np.zeros((), np.float32)
+
+
+def _elu(x: np.ndarray, alpha: float) -> None:
+    np.add(np.maximum(x, _ZERO), alpha * np.expm1(np.minimum(x, _ZERO)), out=x)
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+# In place. Each is named as in torch.nn, and takes the values of the attributes listed.
+ACTIVATIONS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
+    "ELU": (_elu, ("alpha",)),
+    "Hardtanh": (lambda x, low, high: np.clip(x, low, high, out=x), ("min_val", "max_val")),
+    "LeakyReLU": (lambda x, slope: np.multiply(x, slope, out=x, where=x < 0), ("negative_slope",)),
+    "ReLU": (lambda x: np.maximum(x, _ZERO, out=x), ()),
+    "SiLU": (lambda x: np.multiply(x, _sigmoid(x), out=x), ()),
+    "Sigmoid": (lambda x: np.copyto(x, _sigmoid(x)), ()),
+    "Tanh": (lambda x: np.tanh(x, out=x), ()),
+}
+
+
+@dataclass
+class Layer:
+    weight: np.ndarray
+    """(outputs, inputs)"""
+    bias: np.ndarray
+    """(outputs, 1)"""
+    activations: list[list]
+    """Each a name from ACTIVATIONS, followed by its arguments."""
+
+
+@dataclass
+class Mlp:
+    layers: list[Layer]
+
+    on_gpu = False
+    is_recurrent = False
+
+    def __post_init__(self) -> None:
+        self._chunk = max(128, CHUNK_VALUES // max(len(layer.weight) for layer in self.layers))
+
+    def __call__(self, inputs: np.ndarray, memory: None = None) -> tuple[np.ndarray, None]:
+        """Outputs as (outputs, episodes): NumPy is far faster along a long last axis."""
+        columns = flatten(inputs).astype(np.float32, copy=False).T
+        if columns.shape[1] <= self._chunk:
+            return self._forward(columns), None
+        starts = range(0, columns.shape[1], self._chunk)
+        return np.concatenate([self._forward(columns[:, i : i + self._chunk]) for i in starts], axis=1), None
+
+    def _forward(self, x: np.ndarray) -> np.ndarray:
+        for layer in self.layers:
+            x = layer.weight @ x
+            x += layer.bias
+            for name, *arguments in layer.activations:
+                ACTIVATIONS[name][0](x, *arguments)
+        return x

@@ -1,0 +1,174 @@
+"""An `Agent` from Stable-Baselines3's files, or from a live model."""
+
+import contextlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common import vec_env
+from stable_baselines3.common.base_class import BaseAlgorithm
+
+from elsewise.agents.actors import fast_policy, quiet_torch
+from elsewise.agents.agent import Agent
+from elsewise.agents.env_choice import EnvChoice, describe_recipe
+from elsewise.agents.environments import EnvRecipe, id_in_file_name
+from elsewise.agents.fitting import MOST_FRAMES, VectorSettings, fit
+from elsewise.agents.folders import AgentFolder, find_agent, normaliser, read_statistics
+from elsewise.agents.network_policy import NetworkPolicy
+from elsewise.agents.preprocessing import PerKey
+from elsewise.agents.sb3_zip import Blueprint, SavedModel, blueprint_of, build_policy, read_zip
+from elsewise.agents.wrapping import ATARI_WRAPPER, parse_wrappers, playable
+from elsewise.errors import InputError
+
+_HARMLESS_VEC_WRAPPERS = {"VecCheckNan", "VecMonitor", "VecTransposeImage", "VecVideoRecorder"}
+_ATARI_FRAME = (84, 84)
+
+
+@dataclass
+class VectorChoice:
+    """What the user said about the VecEnv wrappers. None leaves it to the agent."""
+
+    frame_stack: int | None = None
+    statistics: str | Path | bool | None = None
+
+
+def from_files(path: Path, name: str | None, choice: EnvChoice, vector: VectorChoice, notes: list[str]) -> Agent:
+    folder = find_agent(path)
+    with quiet_torch():
+        saved = read_zip(folder.model)
+        policy = fast_policy(build_policy(saved.blueprint, choice.trusted), saved.blueprint)
+
+    saved_env = folder.args.get("env")
+    if choice.env is None and not saved_env:
+        saved_env = id_in_file_name(folder.model.stem) or id_in_file_name(folder.model.resolve().parent.name)
+        notes += [f"took the environment {saved_env} from the file's name"] * bool(saved_env)
+    elif isinstance(choice.env, str) and saved_env and choice.env != saved_env:
+        notes.append(f"the agent was trained on {saved_env}")
+    recipe = choice.recipe(notes, saved_env, folder.env_kwargs, parse_wrappers(folder.config.get("env_wrapper")))
+
+    settings = VectorSettings(frame_stack=folder.config.get("frame_stack") or 1)
+    for wrapper in parse_wrappers(folder.config.get("vec_env_wrapper")):
+        if wrapper.name == "VecFrameStack" and settings.frame_stack == 1:
+            settings = VectorSettings(None, wrapper.kwargs.get("n_stack"), wrapper.kwargs.get("channels_order"), True)
+        elif wrapper.name not in _HARMLESS_VEC_WRAPPERS:
+            raise InputError(f"the agent's settings name the vec_env_wrapper {wrapper.name}, which is not supported")
+    if not folder.config:
+        recipe = _usual_atari_settings(saved.blueprint, recipe, settings, notes)
+    if vector.statistics is None:
+        vector = replace(vector, statistics=_statistics_file(folder, saved))
+    if name is None:
+        algorithm = folder.args.get("algo")
+        name = f"{algorithm}-{folder.model.stem.removeprefix(f'{algorithm}-')}" if algorithm else folder.model.stem
+    return _agent(name, policy, saved.blueprint, recipe, settings, vector, notes)
+
+
+def _statistics_file(folder: AgentFolder, saved: SavedModel) -> Path | None:
+    needed = saved.under_vec_normalize if folder.normalises is None else folder.normalises
+    if needed is False and (not saved.under_vec_normalize or "normalize" in folder.config):
+        return None
+    found = folder.find_statistics()
+    if needed is not None and not found:
+        raise InputError(
+            f"the agent was trained on normalised observations, but its statistics (vecnormalize.pkl) are missing from "
+            f"{folder.settings}. Put them there or name them with `statistics`; set that to false if it needs none"
+        )
+    return found
+
+
+def _usual_atari_settings(
+    blueprint: Blueprint, recipe: EnvRecipe, settings: VectorSettings, notes: list[str]
+) -> EnvRecipe:
+    """A lone zip doesn't say how Atari's screen became 84×84, but Stable-Baselines3 has only one way."""
+    shape = blueprint.observation_space.shape or ()
+    if shape[1:] != _ATARI_FRAME:
+        return recipe
+    with contextlib.closing(recipe()) as env:
+        is_atari, given = hasattr(env.unwrapped, "ale"), env.observation_space.shape
+    if is_atari and given == (*_ATARI_FRAME, 1):
+        settings.frame_stack = shape[0]
+    elif is_atari and not recipe.wrappers and given and given[2:] == (3,):
+        settings.frame_stack = shape[0]
+        notes.append("the agent has no settings: assuming Stable-Baselines3's usual ones for Atari")
+        return replace(recipe, wrappers=tuple(playable(parse_wrappers(ATARI_WRAPPER), (), notes, saved=True)))
+    return recipe
+
+
+def from_model(model: BaseAlgorithm, choice: EnvChoice, vector: VectorChoice) -> Agent:
+    notes: list[str] = []
+    settings = VectorSettings()
+    layer: Any = model.get_env()
+    while isinstance(layer, vec_env.VecEnvWrapper):  # outermost first
+        if isinstance(layer, vec_env.VecFrameStack) and settings.frame_stack == 1:
+            _read_frame_stack(layer.stacked_obs, settings)
+        elif isinstance(layer, vec_env.VecNormalize) and not settings.statistics:
+            settings.statistics = _live_statistics(layer)
+        elif type(layer).__name__ not in _HARMLESS_VEC_WRAPPERS:
+            raise InputError(f"the model's environment has a {type(layer).__name__}, which is not supported")
+        layer = layer.venv
+    if settings.statistics and vector.statistics is None:
+        notes.append("normalising observations with the statistics of the model's VecNormalize")
+    if (
+        layer is None
+        and vector.statistics is None
+        and hasattr(model, "gae_lambda")
+        and model._last_original_obs is not None
+    ):
+        raise InputError(
+            "the model was trained under VecNormalize, but has no statistics now. Load it with that environment, "
+            "or name the file with `statistics`; set that to false if it needs none"
+        )
+    own_env = layer.envs[0] if isinstance(layer, vec_env.DummyVecEnv) else None
+    recipe = choice.recipe(notes, own_env)
+    blueprint = blueprint_of(model)
+    with quiet_torch():
+        policy = fast_policy(model.policy, blueprint)
+    return _agent(type(model).__name__.lower(), policy, blueprint, recipe, settings, vector, notes)
+
+
+def _read_frame_stack(stack: Any, settings: VectorSettings) -> None:
+    def order(part: Any) -> str:
+        return "first" if part.channels_first else "last"
+
+    parts = getattr(stack, "sub_stacked_observations", None)
+    settings.channels_order = {key: order(part) for key, part in parts.items()} if parts else order(stack)
+    settings.frame_stack, settings.stacks_first = stack.n_stack, bool(settings.statistics)
+
+
+def _live_statistics(wrapper: vec_env.VecNormalize) -> Any:
+    def step(moments: Any) -> Any:
+        return normaliser(moments.mean, moments.var, wrapper.epsilon, wrapper.clip_obs)
+
+    if not wrapper.norm_obs:
+        return None
+    moments = wrapper.obs_rms
+    return PerKey({key: step(each) for key, each in moments.items()}) if isinstance(moments, dict) else step(moments)
+
+
+def _agent(
+    name: str,
+    policy: NetworkPolicy,
+    blueprint: Blueprint,
+    recipe: EnvRecipe,
+    settings: VectorSettings,
+    vector: VectorChoice,
+    notes: list[str],
+) -> Agent:
+    notes += describe_recipe(recipe)
+    if vector.frame_stack is not None:
+        settings.frame_stack = vector.frame_stack
+    if not isinstance(settings.frame_stack, int) or not 1 <= settings.frame_stack <= MOST_FRAMES:
+        raise InputError(f"frame_stack should be a whole number from 1 to {MOST_FRAMES}, not {settings.frame_stack!r}")
+    if vector.statistics is False:
+        settings.statistics = None
+    elif vector.statistics is True:
+        raise InputError("statistics should be the path of a saved VecNormalize, or false")
+    elif vector.statistics is not None:
+        file = Path(vector.statistics).expanduser()
+        settings.statistics = read_statistics(file)
+        notes += [f"normalising observations with the statistics in {file.name}"] * bool(settings.statistics)
+    policy, bare = fit(policy, (blueprint.observation_space, blueprint.action_space), recipe, settings, notes)
+    if policy.network.is_recurrent:
+        notes.append("carrying the LSTM's state through each episode")
+    if policy.on_gpu:
+        notes.append("running the network on the GPU")
+    return Agent(name, policy, bare.name, bare, tuple(notes))

@@ -1,0 +1,174 @@
+"""Building the policy in a Stable-Baselines3 zip from its JSON and tensors, without unpickling it."""
+
+import ast
+import base64
+import inspect
+import io
+import json
+import pickle
+import pickletools
+import re
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+
+from elsewise.agents import trust
+from elsewise.agents.actors import fast_policy, find_actor, quiet_torch
+from elsewise.agents.untrusted import as_space, open_zip, reading, unpickle
+from elsewise.errors import InputError
+
+_NOT_FOR_ACTING = {":type:", ":serialized:", "device", "optimizer_class", "optimizer_kwargs", "sde_net_arch"}
+_CLASS_REPR = re.compile(r"<class '([\w.<>]+)'>")
+# The names of the actor's layers in a state dict.
+_ACTOR_LAYER = re.compile(
+    r"(mlp_extractor\.(shared|policy)_net|action_net|actor\.(latent_pi|mu)|q_net\.q_net|quantile_net\.quantile_net)\."
+)
+
+
+@dataclass
+class Blueprint:
+    """All that it takes to build a policy. In `kwargs`, a class is {":class:": its dotted name}."""
+
+    policy_class: str
+    kwargs: dict[str, Any]
+    observation_space: spaces.Space
+    action_space: spaces.Space
+    weights: dict[str, torch.Tensor]
+
+
+@dataclass
+class SavedModel:
+    blueprint: Blueprint
+    under_vec_normalize: bool | None
+    """Whether it was trained under VecNormalize. Only the on-policy algorithms leave a trace of that."""
+
+
+def read_zip(path: Path) -> SavedModel:
+    with open_zip(path, str(path)) as archive, reading(str(path)):
+        if not {"data", "policy.pth"} <= set(archive.namelist()):
+            raise InputError(f"{path} is not a Stable-Baselines3 model: it lacks `data` or `policy.pth`")
+        data = json.loads(archive.read("data"))
+        observation_space, action_space = (
+            as_space(unpickle(base64.b64decode(data[key][":serialized:"]), f"the {key} in {path}"))
+            for key in ("observation_space", "action_space")
+        )
+        kwargs = {
+            key: _from_repr(key, value) if ":serialized:" in data["policy_kwargs"] else value
+            for key, value in data["policy_kwargs"].items()
+            if key not in _NOT_FOR_ACTING
+        }
+        kwargs["use_sde"] = data.get("use_sde", False)
+        weights = _read_weights(archive.read("policy.pth"), path)
+        blueprint = Blueprint(_class_name(data["policy_class"]), kwargs, observation_space, action_space, weights)
+    leaves_a_trace = "gae_lambda" in data and data.get("_last_obs") is not None
+    return SavedModel(blueprint, data.get("_last_original_obs") is not None if leaves_a_trace else None)
+
+
+def _class_name(entry: dict[str, Any]) -> str:
+    operations = pickletools.genops(base64.b64decode(entry[":serialized:"]))
+    words = [word for _, argument, _ in operations if isinstance(argument, str) for word in argument.split()]
+    if "ABCMeta" in words:  # pickled with its code, as the classes of a training script are
+        return f"{entry['__module__']}.{words[words.index('ABCMeta') + 1]}"
+    return ".".join(words[:2])
+
+
+def _from_repr(key: str, value: Any) -> Any:
+    """Beside the pickle, the zip holds each setting as JSON or else as its `str`."""
+    if not isinstance(value, str) or not re.search(r"<.*>", value):
+        return value
+    try:
+        return ast.literal_eval(_CLASS_REPR.sub(r"{':class:': '\1'}", value))
+    except (SyntaxError, ValueError):
+        raise InputError(
+            f"the policy's {key} is Python code, which loading never runs: {value[:100]}. "
+            "If you trust the file, load it with Stable-Baselines3 and pass the model"
+        ) from None
+
+
+def _read_weights(content: bytes, path: Path) -> dict[str, torch.Tensor]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about the pickle protocol of old files
+            weights = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:
+        raise InputError(f"refused policy.pth in {path}: it holds more than tensors, and could run code") from None
+    return {name: tensor for name, tensor in weights.items() if isinstance(tensor, torch.Tensor)}
+
+
+def blueprint_of(model: Any) -> Blueprint:
+    """The blueprint of a live model."""
+
+    def named(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: named(part) for key, part in value.items() if key not in _NOT_FOR_ACTING}
+        return {":class:": trust.dotted_name(value)} if isinstance(value, type) else value
+
+    policy = model.policy
+    weights = {name: tensor.cpu().clone() for name, tensor in policy.state_dict().items()}
+    kwargs = named(model.policy_kwargs) | {"use_sde": model.use_sde}
+    return Blueprint(trust.dotted_name(type(policy)), kwargs, policy.observation_space, policy.action_space, weights)
+
+
+def build_policy(blueprint: Blueprint, trusted: Collection[str]) -> BasePolicy:
+    """The policy, with its actor's weights. Its critics are left untrained."""
+
+    def imported(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        if ":class:" in value:
+            return trust.import_class(value[":class:"], torch.nn.Module, trusted)
+        return {key: imported(part) for key, part in value.items()}
+
+    cls = trust.import_class(blueprint.policy_class, BasePolicy, trusted)
+    kwargs = imported(blueprint.kwargs)
+    accepted = inspect.signature(cls).parameters
+    if not kwargs.get("use_sde"):
+        kwargs.pop("use_sde", None)
+    if not cls.__module__.startswith("sb3_contrib.ars"):
+        kwargs["lr_schedule"] = lambda _: 0.0
+    if trust.is_known(cls.__module__):
+        # A real optimiser takes a second to import, and orthogonal weights as long to draw.
+        shortcuts = {"optimizer_class": lambda *_, **__: None, "ortho_init": False}
+        shortcuts["net_arch"] = _net_arch(cls, blueprint.weights)
+        kwargs |= {key: value for key, value in shortcuts.items() if key in accepted}
+    with reading(f"the agent's {cls.__name__}"):
+        policy = cls(blueprint.observation_space, blueprint.action_space, **kwargs)
+        _load_actor(policy, blueprint.weights)
+    return policy
+
+
+def _net_arch(cls: type, weights: dict[str, torch.Tensor]) -> Any:
+    """The hidden layers as the weights show them, since the setting's meaning and defaults have changed over time."""
+    widths = [len(tensor) for name, tensor in weights.items() if _ACTOR_LAYER.match(name) and tensor.ndim == 2]
+    return {"pi": widths[:-1], "vf": []} if issubclass(cls, ActorCriticPolicy) else widths[:-1]
+
+
+def _load_actor(policy: BasePolicy, saved: dict[str, torch.Tensor]) -> None:
+    """Fill every tensor of the actor: by name, or else in order from layers that an old version named differently."""
+    tensors = policy.state_dict(keep_vars=True)
+    names: dict[int, list[str]] = {id(tensor): [] for tensor in find_actor(policy).tensors()}
+    for name, tensor in tensors.items():
+        names.get(id(tensor), []).append(name)  # a shared extractor has several names
+    sources = {aliases[0]: next((name for name in aliases if name in saved), None) for aliases in names.values()}
+    ours, theirs = list(filter(_ACTOR_LAYER.match, sources)), list(filter(_ACTOR_LAYER.match, saved))
+    if set(ours) != set(theirs):
+        if len(ours) != len(theirs):
+            raise InputError(f"the saved layers ({', '.join(theirs)}) are not those of {type(policy).__name__}")
+        sources |= zip(ours, theirs, strict=True)
+    for name, source in sources.items():
+        if source is None or saved[source].shape != tensors[name].shape:
+            raise InputError(f"the saved weights don't fit {type(policy).__name__}: {name} is missing or another size")
+        tensors[name].data.copy_(saved[source])
+
+
+def network_from_fields(fields: dict[str, Any], trusted: Collection[str]) -> Any:
+    """The network of a stored blueprint, whose weights are NumPy arrays."""
+    weights = {name: torch.from_numpy(array) for name, array in fields["weights"].items()}
+    blueprint = Blueprint(**fields | {"weights": weights})
+    with quiet_torch():
+        return fast_policy(build_policy(blueprint, trusted), blueprint).network

@@ -1,0 +1,156 @@
+"""An agent as one file: a zip of `agent.json` and NumPy arrays. The same agent always gives the same bytes."""
+
+import dataclasses
+import io
+import json
+import os
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from gymnasium import spaces
+
+from elsewise.agents import mlp, network_policy, preprocessing, trust
+from elsewise.agents.agent import Agent
+from elsewise.agents.environments import EnvRecipe, Wrapper
+from elsewise.agents.untrusted import open_zip, reading
+from elsewise.agents.wrapping import only_plays
+from elsewise.errors import InputError
+from elsewise.files import replacing
+
+FORMAT_VERSION = 1
+INDEX = "agent.json"
+
+_PARTS = {
+    cls.__name__: cls
+    for cls in (Agent, EnvRecipe, Wrapper, *(c for m in (mlp, network_policy, preprocessing) for c in vars(m).values()))
+    if isinstance(cls, type) and dataclasses.is_dataclass(cls)
+}
+_SPACES = {"Box": ("low", "high"), "Discrete": ("n",), "MultiBinary": ("n",), "MultiDiscrete": ("nvec",)}
+
+File = str | os.PathLike | IO[bytes]
+
+
+def can_save(agent: Agent) -> bool:
+    """Whether the agent is data alone, with none of the user's own Python objects."""
+    try:
+        _encode(agent, [])
+    except InputError:
+        return False
+    return True
+
+
+def save_agent(agent: Agent, path: File) -> None:
+    """Write the agent to a path or a binary file."""
+    arrays: list[np.ndarray] = []
+    members = {INDEX: json.dumps({"format_version": FORMAT_VERSION, "agent": _encode(agent, arrays)}).encode()}
+    for number, array in enumerate(arrays):
+        content = io.BytesIO()
+        np.save(content, np.asarray(array, order="C"), allow_pickle=False)
+        members[f"{number}.npy"] = content.getvalue()
+    if isinstance(path, str | os.PathLike):
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(zip_bytes(members))
+    else:
+        path.write(zip_bytes(members))
+
+
+def zip_bytes(members: dict[str, bytes]) -> bytes:
+    """A zip that holds no date, and doesn't depend on a compressor's version."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member)
+    return content.getvalue()
+
+
+def is_stored_agent(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with open_zip(path, str(path)) as archive:
+        return INDEX in archive.namelist()
+
+
+def open_agent(path: File, *, trusted_modules: Collection[str] = ()) -> Agent:
+    """Read what `save_agent` wrote. Modules of the user's own that it names must be among `trusted_modules`."""
+    source, name = (Path(path), os.fspath(path)) if isinstance(path, str | os.PathLike) else (path, "the stored agent")
+    with open_zip(source, name) as archive, reading(name):
+        if INDEX not in archive.namelist():
+            raise InputError(f"{name} is not an agent stored by elsewise")
+        index = json.loads(archive.read(INDEX))
+        if index["format_version"] != FORMAT_VERSION:
+            raise InputError(f"{name} has format version {index['format_version']}, and this reads {FORMAT_VERSION}")
+        agent = _decode(index["agent"], archive, trusted_modules)
+        if not isinstance(agent.make_env, EnvRecipe) or not isinstance(agent.policy, network_policy.NetworkPolicy):
+            raise InputError(f"{name} holds no agent")
+        for module in agent.make_env.modules:
+            trust.require_trust(module, module, trusted_modules)
+        if not all(map(only_plays, agent.make_env.wrappers)):
+            raise InputError(f"{name} names a wrapper that writes files or alters the score")
+    return agent
+
+
+def _cannot_store(what: str) -> InputError:
+    return InputError(f"this agent can't be stored in a file, because {what} is your own Python code")
+
+
+def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    """JSON in which every object is {kind: content}. Arrays are appended to `arrays`."""
+    kind = type(value).__name__
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, list):
+        return [_encode(each, arrays) for each in value]
+    if isinstance(value, tuple):
+        return {"tuple": _encode(list(value), arrays)}
+    if isinstance(value, dict | spaces.Dict):
+        return {"dict" if isinstance(value, dict) else "Dict": [_encode(list(pair), arrays) for pair in value.items()]}
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, spaces.Space) and kind in _SPACES:
+        return {kind: [_encode(getattr(value, name), arrays) for name in _SPACES[kind]]}
+    if type(value) is _PARTS.get(kind):
+        if isinstance(value, Wrapper) and value.module == "__main__":
+            raise _cannot_store(value.name)
+        return {kind: {each.name: _encode(getattr(value, each.name), arrays) for each in dataclasses.fields(value)}}
+    if kind == "TorchNetwork":
+        return {kind: _encode(_torch_fields(value.blueprint), arrays)}
+    raise _cannot_store(getattr(getattr(value, "function", value), "__name__", kind))
+
+
+def _torch_fields(blueprint: Any) -> dict[str, Any]:
+    def classes(value: Any) -> Iterator[str]:
+        for key, part in value.items() if isinstance(value, dict) else ():
+            yield from [part] if key == ":class:" else classes(part)
+
+    for name in (blueprint.policy_class, *classes(blueprint.kwargs)):
+        if "<locals>" in name or name.startswith("elsewise_user_"):
+            raise _cannot_store(name.rpartition(".")[2])
+    return vars(blueprint) | {"weights": {name: tensor.numpy() for name, tensor in blueprint.weights.items()}}
+
+
+def _decode(value: Any, archive: zipfile.ZipFile, trusted: Collection[str]) -> Any:
+    if isinstance(value, list):
+        return [_decode(each, archive, trusted) for each in value]
+    if not isinstance(value, dict):
+        return value
+    ((kind, content),) = value.items()
+    if kind == "array":
+        return np.load(io.BytesIO(archive.read(f"{content}.npy")), allow_pickle=False)
+    if kind in _PARTS:
+        return _PARTS[kind](**{name: _decode(part, archive, trusted) for name, part in content.items()})
+    content = _decode(content, archive, trusted)
+    if kind == "TorchNetwork":
+        from elsewise.agents.sb3_zip import network_from_fields
+
+        return network_from_fields(content, trusted)
+    if kind == "Box":
+        return spaces.Box(*content, dtype=content[0].dtype)
+    if kind in _SPACES:
+        return getattr(spaces, kind)(*content)
+    return {"tuple": tuple, "dict": dict, "Dict": lambda pairs: spaces.Dict(list(map(tuple, pairs)))}[kind](content)
