@@ -4,3 +4,4 @@ rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy
 cores: all
+quiet: [host, reason]  # each job gives its own reason
