@@ -1,0 +1,71 @@
+"""The arguments that `evaluate` and `rank` share."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elsewise.agents.agent import Agent
+
+
+def add_agent_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agent",
+        metavar="AGENT",
+        help="a bundled name, a Stable-Baselines3 zip, an RL Zoo folder, hf:OWNER/REPO[@REVISION] or file.py:name",
+    )
+    parser.add_argument("--env", metavar="ID", help="a Gymnasium id, or module:Id (default: the agent's own)")
+    parser.add_argument("--env-kwargs", metavar="JSON", type=_keywords, help="the environment's keyword arguments")
+    parser.add_argument(
+        "--wrapper", metavar="MODULE.CLASS", action="append", default=[], help="wrap the environment; may be repeated"
+    )
+    parser.add_argument(
+        "--trust", metavar="MODULE", action="append", default=[], help="let the agent's files name classes of MODULE"
+    )
+    parser.add_argument("--frame-stack", metavar="N", type=int, help="for a model whose files don't say")
+    parser.add_argument("--statistics", metavar="FILE", help="a saved VecNormalize, if not beside the model")
+    parser.add_argument(
+        "--default",
+        metavar="ACTION",
+        type=json_or_text,
+        default="repeat",
+        help="repeat (the default), random, repeat-or-random, or a fixed action such as 0 or [0.0,1.0]",
+    )
+    parser.add_argument("--max-steps", metavar="N", type=int, help="cut episodes at N steps")
+    parser.add_argument("--seed", metavar="S", type=int, default=0)
+    parser.add_argument("--cores", metavar="N", type=int, help="default: all. Results don't depend on it")
+
+
+def loaded_agent(arguments: argparse.Namespace) -> "Agent":
+    """Load the agent, and say what loading applied."""
+    from elsewise.agents.loading import load_agent
+
+    agent = load_agent(
+        arguments.agent,
+        arguments.env,
+        env_kwargs=arguments.env_kwargs,
+        wrappers=arguments.wrapper,
+        trusted_modules=arguments.trust,
+        frame_stack=arguments.frame_stack,
+        statistics=arguments.statistics,
+    )
+    print(f"{agent.name} on {agent.env_name}", *agent.notes, sep="\n  ", file=sys.stderr)
+    return agent
+
+
+def shared_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("default", "max_steps", "seed", "cores", "episodes")}
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _keywords(text: str) -> dict[str, Any]:
+    if not isinstance(keywords := json_or_text(text), dict):
+        raise argparse.ArgumentTypeError(f'expected a JSON object such as {{"g": 9.81}}, not {text}')
+    return keywords

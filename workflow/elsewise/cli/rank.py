@@ -1,0 +1,100 @@
+"""`elsewise rank`."""
+
+import argparse
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from elsewise.cli.agent_arguments import add_agent_arguments, json_or_text, loaded_agent, shared_options
+from elsewise.errors import InputError
+
+if TYPE_CHECKING:
+    from elsewise.pruning.result import Result
+
+_MARKER = "result.json"
+_FILES = ("summary.csv", "states.csv", "curves.csv", "clusters.csv", "pruned_policy.zip", "report.html", _MARKER)
+_OWN_OPTIONS = ("cells", "mutation_rate", "threshold", "test_episodes")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_agent_arguments(parser)
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for the results")
+    parser.add_argument(
+        "--methods",
+        metavar="a,b",
+        default="adaptive",
+        help="adaptive (the default), adaptive-steps, sbfl, ochiai, tarantula, zoltar, wong2, frequency, random, "
+        "q-gap, cluster-, cluster+, cluster+-",
+    )
+    tuning = parser.add_argument_group("chosen from pilot episodes unless given")
+    tuning.add_argument("--episodes", metavar="N", type=int, help="what each method may play to rank")
+    tuning.add_argument("--test-episodes", metavar="N", type=int, help="episodes at each point of a sweep")
+    tuning.add_argument("--abstraction", type=json_or_text, help="a name, its settings as JSON, or file.py:function")
+    tuning.add_argument("--cells", metavar="N", type=int, help="states of a fitted abstraction (default: 256)")
+    tuning.add_argument("--mutation-rate", metavar="RATE", type=float)
+    tuning.add_argument("--threshold", metavar="RETURN", type=json_or_text, help="a mutant passes at this return")
+    harm = parser.add_argument_group("which pruned policy to save")
+    harm.add_argument("--level", type=float, default=0.9, help="the share of the return to keep (default: 0.9)")
+    harm.add_argument("--harm-aversion", metavar="LAMBDA", type=float, default=0, help="count harm this much more")
+    harm.add_argument("--max-harm", metavar="RETURN", type=float, help="a cap on expected harm")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from elsewise.api import rank
+    from elsewise.pruning.export import write_result
+    from elsewise.pruning.summary import check_wish
+
+    folder: Path = arguments.out
+    wish = {name: getattr(arguments, name) for name in ("level", "harm_aversion", "max_harm")}
+    check_wish(**wish)
+    _check_folder(folder)
+    options = shared_options(arguments) | {name: getattr(arguments, name) for name in _OWN_OPTIONS}
+    agent = loaded_agent(arguments)
+    result = rank(agent, methods=arguments.methods, abstraction=arguments.abstraction, progress=True, **options)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".draft-", dir=folder) as name:
+        draft = Path(name)
+        write_result(result, draft)
+        saved = _save_policy(result, draft / "pruned_policy.zip", wish)
+        for file in _FILES:
+            if (draft / file).exists():
+                (draft / file).replace(folder / file)
+            else:
+                (folder / file).unlink(missing_ok=True)  # an earlier run's, which no longer matches
+    print(_in_words(result), saved, f"Results are in {folder}", sep="\n\n")
+
+
+def _check_folder(folder: Path) -> None:
+    """Before any episode is played. An earlier result may be replaced, anyone else's files may not."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"can't write to {folder}: {nearest} is not a writable folder")
+    ours = (folder / _MARKER).is_file() and (folder / _MARKER).read_bytes().startswith(b'{"format_version"')
+    if not ours and (taken := [file for file in _FILES if (folder / file).exists()]):
+        raise InputError(f"{folder / taken[0]} is not from `elsewise rank` and would be lost: choose another --out")
+
+
+def _save_policy(result: "Result", path: Path, wish: dict[str, Any]) -> str:
+    try:
+        policy = result.pruned_policy(**wish)
+    except InputError as error:
+        return f"No policy was saved: {error}."
+    policy.save(path)
+    return f"{path.name} acts in {len(policy.states):,} states, and takes the default in all others."
+
+
+def _in_words(result: "Result") -> str:
+    facts = result.facts
+    shown = ["method", "level", "states", "states_share", "steps_share", "return_mean", "return_low", "return_high"]
+    table = result.summary[[*shown, "harm"]].astype({"states": float})
+    top = result.states.head(5)[["rank", "state", "policy_action", "default_action", "description"]]
+    return (
+        f"Return: policy {facts['policy_return']:.4g}, default ({facts['default']}) {facts['default_return']:.4g}, "
+        f"over {facts['test_episodes']} episodes of at most {facts['max_steps']:,} steps.\n"
+        f"States: {facts['states_seen']:,} ({facts['abstraction']}); {facts['unseen_share']:.1%} of held-out steps "
+        f"are in none of them.\nMutants: {facts['episodes']:,} at rate {facts['mutation_rate']}; "
+        f"{facts['pass_rate']:.0%} pass at {facts['threshold']:.4g}.\n\n"
+        f"{table.to_string(index=False, na_rep='-', float_format='{:.4g}'.format)}\n\n{top.to_string(index=False)}"
+    )

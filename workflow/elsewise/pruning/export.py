@@ -1,0 +1,30 @@
+"""A result as a folder of files."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from elsewise.pruning.result import Result
+
+FORMAT_VERSION = 1
+
+
+def write_result(result: Result, folder: Path) -> None:
+    """The tables, and the settings that made them."""
+    for name in ("summary", "states", "curves", "clusters"):
+        if not (table := getattr(result, name)).empty:
+            write_table(table, folder / f"{name}.csv")
+    settings = {"format_version": FORMAT_VERSION, "seed": result.seed, "facts": result.facts}
+    (folder / "result.json").write_text(json.dumps(settings | {"task": result.task.spec()}) + "\n")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """As CSV in which text, such as a user's feature name, can't be taken for a formula."""
+    text = {name: _as_text(column) for name, column in table.items() if pd.api.types.is_string_dtype(column)}
+    safe = table.assign(**text).set_axis(_as_text(table.columns.to_series()), axis=1)
+    safe.to_csv(path, index=False, lineterminator="\n")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    return cells.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)

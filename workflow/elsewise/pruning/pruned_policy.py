@@ -1,0 +1,140 @@
+"""A pruned policy that plays outside the engine, and its file."""
+
+import io
+import json
+import zipfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from elsewise.agents.loading import load_agent
+from elsewise.agents.policy import Batch, stack, take
+from elsewise.agents.storage import can_save, open_agent, save_agent
+from elsewise.errors import InputError
+from elsewise.files import replacing
+from elsewise.ranking.task import Task
+from elsewise.rollout.checked_policy import CheckedPolicy
+from elsewise.rollout.defaults import DefaultActions
+from elsewise.rollout.features import batch_size
+from elsewise.rollout.minds import Mind
+
+FORMAT_VERSION = 1
+_LARGEST_ENTRY = 2 << 30
+_NOT_GIVEN: Any = object()
+
+
+class PrunedPolicy:
+    """Acts as the agent in `states`, and takes the default action everywhere else. It takes raw observations."""
+
+    def __init__(self, task: Task, states: np.ndarray, seed: int = 0) -> None:
+        self.task, self.states = task, np.asarray(states, np.int64)
+        env = task.setup.agent.make_env()
+        self.observation_space, self.action_space = env.observation_space, env.action_space
+        env.close()
+        self._kept = set(self.states.tolist())
+        self._checked = CheckedPolicy(task.setup.agent.policy, self.action_space)
+        self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start a new episode. With the seed of `env.reset`, random draws are those of the engine's episode."""
+        self._episodes: list[_Episode] | None = None
+        if seed is not None:
+            self._next_seed = seed
+
+    def predict(
+        self, observation: Any, state: Any = _NOT_GIVEN, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[np.ndarray, Any]:
+        """As in Stable-Baselines3: one observation or a batch, and a `state` to pass to the next call.
+
+        The default action needs the previous one, so a caller that passes no `state` gets the last call's, and must
+        mark each new episode with `reset()` or `episode_start`.
+        """
+        single = not _is_batch(observation, self.observation_space)
+        batch = stack([observation]) if single else _as_arrays(observation)
+        count = batch_size(batch)
+        episodes = self._episodes if state is _NOT_GIVEN else state
+        fresh = episodes is None or len(episodes) != count
+        starts = np.broadcast_to(np.asarray(episode_start, bool) | fresh, count)
+        self._episodes = [self._new_episode() if starts[row] else episodes[row] for row in range(count)]
+        actions = np.concatenate([each.act(take(batch, [row])) for row, each in enumerate(self._episodes)])
+        return actions[0] if single else actions, self._episodes
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """One file, which holds the agent too unless it is your own Python code."""
+        contents = {"format_version": FORMAT_VERSION, "task": self.task.spec(), "states": self.states.tolist()}
+        contents["env"] = self.task.setup.agent.env_name
+        with replacing(Path(path)) as draft, zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("pruned.json"), json.dumps(contents), zipfile.ZIP_DEFLATED)
+            if can_save(self.task.setup.agent):
+                save_agent(self.task.setup.agent, stored := io.BytesIO())
+                archive.writestr(zipfile.ZipInfo("agent.zip"), stored.getvalue())
+
+    @classmethod
+    def load(
+        cls, path: str | PathLike[str], agent: Any = None, env: Any = None, abstraction: Any = None, **loading: Any
+    ) -> "PrunedPolicy":
+        """Runs no code from the file, so an agent, environment or abstraction that was your own code is given again."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if any(entry.file_size > _LARGEST_ENTRY for entry in archive.infolist()):
+                    raise ValueError("it unpacks to more than 2 GiB")
+                contents = json.loads(archive.read("pruned.json"))
+                stored = archive.read("agent.zip") if "agent.zip" in archive.namelist() else None
+            version, spec, states = contents["format_version"], contents["task"], np.array(contents["states"], np.int64)
+        except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is not a saved pruned policy: {error}") from error
+        if version != FORMAT_VERSION:
+            raise InputError(f"{path} has format {version}, and this elsewise reads {FORMAT_VERSION}")
+        if spec["abstraction"]["kind"] == "function" and abstraction is None:
+            raise InputError(f"{path} was made with your own abstraction, which is not stored: pass it as abstraction=")
+        if agent is not None:
+            loaded = load_agent(agent, env or contents["env"], **loading)
+        elif stored is not None:
+            loaded = open_agent(io.BytesIO(stored), **loading)
+        else:
+            raise InputError(f"{path} was made from your own Python code, which is not stored: pass it as agent=")
+        return cls(Task.from_spec(loaded, spec, abstraction), states)
+
+    def _new_episode(self) -> "_Episode":
+        self._next_seed += 1
+        return _Episode(self, np.array([self._next_seed - 1]))
+
+
+class _Episode:
+    """The engine's mind and default for one episode, which the caller's environment feeds."""
+
+    def __init__(self, policy: PrunedPolicy, seeds: np.ndarray) -> None:
+        self._kept, self._step = policy._kept, 0
+        self._mind = Mind(self, policy._checked, policy.task.setup.abstraction)
+        self._mind.reset(seeds)
+        self._defaults = DefaultActions(policy.task.setup.default, policy.action_space, seeds)
+
+    def observe(self) -> Batch:
+        return self._observation
+
+    def act(self, observation: Batch) -> np.ndarray:
+        self._observation = observation
+        kept = np.flatnonzero([self._mind.look()[0] in self._kept])
+        actions = self._defaults.propose(self._step, self._mind.observation_keys).copy()
+        if (own := self._mind.decide(self._step, kept)) is not None:
+            actions[kept] = own
+        self._defaults.played(actions)
+        self._step += 1
+        return actions
+
+
+def _is_batch(observation: Any, space: gym.Space) -> bool:
+    if isinstance(space, gym.spaces.Dict):
+        name = next(name for name, part in space.items() if part.shape is not None or isinstance(part, gym.spaces.Dict))
+        return _is_batch(observation[name], space[name])
+    shape = (len(space),) if isinstance(space, gym.spaces.Tuple) else space.shape or ()
+    if np.shape(observation) != shape and np.shape(observation)[1:] != shape:
+        raise InputError(f"expected a raw observation of shape {shape}, or a batch, not {np.shape(observation)}")
+    return np.shape(observation) != shape
+
+
+def _as_arrays(batch: Any) -> Batch:
+    return {name: _as_arrays(part) for name, part in batch.items()} if isinstance(batch, dict) else np.asarray(batch)

@@ -1,0 +1,49 @@
+"""Everything that a user can set about a task, with its default."""
+
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from elsewise.errors import InputError
+from elsewise.rollout.loop import LONGEST_EPISODE
+from elsewise.rollout.randomness import MOST_EPISODES
+
+Settings = TypeVar("Settings")
+
+
+@dataclass(frozen=True)
+class Options:
+    """None means that pilot episodes choose."""
+
+    abstraction: Any = "auto"
+    cells: int = 256
+    default: Any = "repeat"
+    max_steps: int | None = None
+    mutation_rate: float | None = None
+    threshold: float | str = "median"
+    episodes: int | None = None
+    test_episodes: int | None = None
+
+    def __post_init__(self) -> None:
+        require_count("cells", self.cells, 2, 5000)
+        require_count("max_steps", self.max_steps, 1, 10 * LONGEST_EPISODE)
+        require_count("episodes", self.episodes, 1, MOST_EPISODES)
+        require_count("test_episodes", self.test_episodes, 2, 100_000)
+        rate = self.mutation_rate
+        if rate is not None and not (isinstance(rate, Real) and 0 <= float(rate) <= 1):
+            raise InputError(f"mutation_rate must be a number from 0 to 1, not {rate!r}")
+        if self.threshold != "median" and not (isinstance(self.threshold, Real) and self.threshold == self.threshold):
+            raise InputError(f"threshold must be a number or 'median', not {self.threshold!r}")
+
+
+def require_count(name: str, value: Any, least: int, most: int) -> None:
+    if value is not None and (isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most):
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
+
+
+def settings_from(kind: type[Settings], given: dict[str, Any]) -> Settings:
+    """A dataclass of settings from keyword arguments, where None stands for the default."""
+    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    if unknown := sorted(given.keys() - known):
+        raise InputError(f"unknown option {unknown[0]!r}: the options are {', '.join(known)}")
+    return kind(**{name: value for name, value in given.items() if value is not None})

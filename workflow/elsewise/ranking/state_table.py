@@ -1,0 +1,25 @@
+"""One table of states, with every method's verdict on each."""
+
+import numpy as np
+import pandas as pd
+
+from elsewise.ranking.ranking import Ranking
+
+
+def state_table(descriptions: pd.DataFrame, rankings: dict[str, Ranking]) -> pd.DataFrame:
+    """Best first by the first method, whose place is `rank`. Then `rank_NAME` and `score_NAME` for every method.
+
+    A portfolio shows as its members. `effect` and `effect_se` come from the first method that estimates them.
+    """
+    columns: dict[str, pd.Series] = {}
+    for ranking in rankings.values():
+        for member, rows in ranking.states.set_index("state").groupby("member", sort=False):
+            places = pd.Series(np.arange(1, len(rows) + 1), rows.index, "Int64")
+            columns = {"rank": places} | columns | {f"rank_{member}": places, f"score_{member}": rows["score"]}
+            for name in rows.columns.intersection(["effect", "effect_se"]):
+                columns.setdefault(name, rows[name])
+    described = descriptions.set_index("state").convert_dtypes(convert_string=False, convert_floating=False)
+    table = pd.concat([pd.DataFrame(columns), described], axis=1).rename_axis("state").reset_index()
+    leading = ["rank", "state", "description", "policy_action", "default_action", "effect", "effect_se"]
+    first = [name for name in leading if name in table]
+    return table[first + [name for name in table if name not in first]].sort_values(first[:2], ignore_index=True)

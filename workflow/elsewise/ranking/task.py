@@ -1,0 +1,129 @@
+"""A task: an agent with every setting that ranking it needs, given by the user or chosen from pilot episodes."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from elsewise.agents.agent import Agent
+from elsewise.agents.loading import _from_python_file
+from elsewise.errors import InputError
+from elsewise.ranking.options import Options
+from elsewise.rollout.abstractions import Abstraction, Exact, abstraction_from
+from elsewise.rollout.engine import Engine, Played, Setup
+from elsewise.rollout.evaluation import ending, play_alone, require_gain
+from elsewise.rollout.gates import RandomGate
+from elsewise.rollout.pilot import fit_abstraction
+from elsewise.rollout.randomness import Stream, episode_seeds
+
+FORMAT_VERSION = 1
+_RATES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7)
+_MUTANT_PERFORMANCE = 0.6  # mutants this good both pass and fail, also where returns have a floor or a ceiling
+_MOST_DEFAULT_EPISODES = 100_000
+_SWEEP_POINTS = 30
+
+
+@dataclass(frozen=True)
+class Task:
+    setup: Setup
+    mutation_rate: float
+    threshold: float | str
+    episodes: int
+    """What each method may play to rank."""
+    test_episodes: int
+    """What is played at each point of a sweep."""
+
+    def spec(self) -> dict[str, Any]:
+        """Plain data, from which `from_spec` builds the task again."""
+        assert self.setup.abstraction is not None
+        return {
+            "format_version": FORMAT_VERSION,
+            "abstraction": self.setup.abstraction.spec(),
+            "default": np.asarray(self.setup.default).tolist(),
+            "max_steps": self.setup.max_steps,
+            **{name: getattr(self, name) for name in ("mutation_rate", "threshold", "episodes", "test_episodes")},
+        }
+
+    @classmethod
+    def from_spec(cls, agent: Agent, spec: dict[str, Any], abstraction: Any = None) -> "Task":
+        """`abstraction` is needed where it was the user's function, which is never stored."""
+        if spec.get("format_version") != FORMAT_VERSION:
+            raise InputError(f"this task has format {spec.get('format_version')}; this elsewise reads {FORMAT_VERSION}")
+        chosen = abstraction_from(spec["abstraction"]) if abstraction is None else _users_abstraction(abstraction)
+        setup = Setup(agent, chosen, spec["default"], spec["max_steps"])
+        return cls(setup, spec["mutation_rate"], spec["threshold"], spec["episodes"], spec["test_episodes"])
+
+
+def calibrate(engine: Engine, options: Options, seed: int) -> Task:
+    """Fill in what `options` leaves open. Pilot episodes are played only for that, on seeds of their own."""
+    simulator = engine.simulator
+    setup = Setup(engine.setup.agent, Exact(), options.default, options.max_steps or simulator.default_max_steps)
+    if setup.max_steps is None and simulator.time_limit is None:
+        setup = replace(setup, max_steps=ending(engine, episode_seeds(seed, Stream.PILOT, 20)))
+    with engine.under(setup) as exact:
+        pilot = _Pilot(exact, seed)
+        fitted = isinstance(options.abstraction, str) and options.abstraction == "auto"
+        abstraction = pilot.abstraction(options.cells) if fitted else _users_abstraction(options.abstraction)
+        setup = replace(setup, abstraction=abstraction, max_steps=exact.max_steps)
+        rate = pilot.mutation_rate(setup) if options.mutation_rate is None else float(options.mutation_rate)
+        episodes = options.episodes or _round_down(min(pilot.affordable(), _MOST_DEFAULT_EPISODES))
+        test_episodes = options.test_episodes or _round_down(np.clip(pilot.affordable() / _SWEEP_POINTS, 16, 400))
+    threshold = options.threshold if isinstance(options.threshold, str) else float(options.threshold)
+    return Task(setup, rate, threshold, int(episodes), int(test_episodes))
+
+
+class _Pilot:
+    def __init__(self, engine: Engine, seed: int) -> None:
+        self._engine, self._seed = engine, seed
+        assert engine.max_steps is not None
+        self._budget = engine.simulator.step_budget
+        self._seeds = episode_seeds(seed, Stream.PILOT, int(np.clip(self._budget / 20 / engine.max_steps, 8, 200)))
+
+    @cached_property
+    def _alone(self) -> tuple[Played, Played]:
+        return play_alone(self._engine, self._seeds)
+
+    @cached_property
+    def _episode_steps(self) -> float:
+        """A perturbed episode's length is mostly between the policy's and the default's."""
+        own, default = (float(played.steps.mean()) for played in self._alone)
+        return max(own, (own + default) / 2)
+
+    def affordable(self) -> float:
+        return max(self._budget / self._episode_steps, 100)
+
+    def abstraction(self, cells: int) -> Abstraction:
+        episodes = int(np.clip(min(self._budget / 15, 300_000) / self._episode_steps, 12, 2000))
+        return fit_abstraction(
+            self._engine, episode_seeds(self._seed, Stream.PILOT, episodes), self._episode_steps, cells
+        )
+
+    def mutation_rate(self, setup: Setup) -> float:
+        """Bisect for the rate whose mutants keep about _MUTANT_PERFORMANCE of the policy's gain."""
+        own, default = (played.returns for played in self._alone)
+        require_gain(own, default)
+        low, high, misses = 0, len(_RATES), {}
+        with self._engine.under(setup) as engine:
+            while low < high:
+                middle = (low + high) // 2
+                returns = engine.play(self._seeds, RandomGate.at_rate(self._seeds, _RATES[middle])).returns
+                miss = (returns - default).mean() / (own - default).mean() - _MUTANT_PERFORMANCE
+                misses[_RATES[middle]] = abs(miss) if np.ptp(returns) else np.inf
+                low, high = (middle + 1, high) if miss > 0 else (low, middle)
+        return min(misses, key=misses.__getitem__)
+
+
+def _users_abstraction(choice: Any) -> Abstraction:
+    """Only what the user typed may name code, as `file.py:function`. A stored task may not."""
+    if isinstance(choice, str) and (code := re.fullmatch(r"(.+\.py)(?::(\w*))?", choice)):
+        choice = _from_python_file(Path(code[1]), code[2])
+    return abstraction_from(choice)
+
+
+def _round_down(count: float) -> int:
+    """To two significant digits."""
+    unit = 10 ** max(0, len(str(int(count))) - 2)
+    return int(count) // unit * unit

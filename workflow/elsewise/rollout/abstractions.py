@@ -1,0 +1,128 @@
+"""Abstractions: from a batch of raw observations to one 64-bit state key each."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from elsewise.agents.policy import Batch
+from elsewise.errors import InputError
+from elsewise.rollout.features import batch_size, feature_rows, observation_keys
+from elsewise.rollout.randomness import hash_rows
+
+
+class Abstraction(ABC):
+    kind: str
+    source = "observation"
+    """What `keys` is given: the `observation`, or an Atari game's `screen` or `ram`."""
+
+    @abstractmethod
+    def keys(self, observations: Batch) -> np.ndarray: ...
+
+    def spec(self) -> dict[str, Any]:
+        """Plain data from which `abstraction_from` builds it again."""
+        return {"kind": self.kind}
+
+
+class Exact(Abstraction):
+    """Each distinct observation is a state. On MiniGrid that is the view and the direction."""
+
+    kind = "exact"
+
+    def keys(self, observations: Batch) -> np.ndarray:
+        return observation_keys(observations)
+
+
+class Rounding(Abstraction):
+    """round(observation × scales), without the signs if `absolute`."""
+
+    kind = "rounding"
+
+    def __init__(self, scales: Sequence[float], absolute: bool = False) -> None:
+        self.scales, self.absolute = np.array(scales, float), absolute
+
+    def keys(self, observations: Batch) -> np.ndarray:
+        rows = feature_rows(observations)
+        if len(self.scales) not in (1, rows.shape[1]):
+            raise InputError(f"the abstraction has {len(self.scales)} scales for {rows.shape[1]} features")
+        scaled = np.multiply(rows.T, self.scales[:, None], order="C")  # NumPy is quickest along the long axis
+        np.rint(scaled, out=scaled)
+        return hash_rows((np.abs(scaled, out=scaled) if self.absolute else scaled).T)
+
+    def spec(self) -> dict[str, Any]:
+        return {"kind": self.kind, "scales": self.scales.tolist(), "absolute": self.absolute}
+
+
+class Cells(Abstraction):
+    """The nearest of some centres, among standardised features. A state's key is its centre's number."""
+
+    kind = "cells"
+    _ROWS_IN_CACHE = 256
+
+    def __init__(self, mean: Any, scale: Any, centres: Any) -> None:
+        self.mean, self.scale, self.centres = (np.array(each, np.float32) for each in (mean, scale, centres))
+        # The nearest centre c has the largest x·c − |c|²/2, which is one product once x has a 1 appended.
+        self._weights = np.vstack([self.centres.T, -0.5 * np.square(self.centres).sum(axis=1)])
+
+    def keys(self, observations: Batch) -> np.ndarray:
+        features = feature_rows(observations)
+        rows = np.ones((len(features), len(self._weights)), np.float32)
+        np.divide(features - self.mean, self.scale, out=rows[:, :-1])
+        step = self._ROWS_IN_CACHE
+        return np.concatenate([(rows[i : i + step] @ self._weights).argmax(axis=1) for i in range(0, len(rows), step)])
+
+    def spec(self) -> dict[str, Any]:
+        arrays = {name: getattr(self, name).tolist() for name in ("mean", "scale", "centres")}
+        return {"kind": self.kind, **arrays}
+
+
+class UserAbstraction(Abstraction):
+    """The user's function from a batch of observations to one row of integers each."""
+
+    kind = "function"
+
+    def __init__(self, function: Callable[[Batch], Any]) -> None:
+        self.function = function
+
+    def keys(self, observations: Batch) -> np.ndarray:
+        count = batch_size(observations)
+        try:
+            rows = np.asarray(self.function(observations))
+        except Exception as error:
+            raise InputError(f"the abstraction raised {type(error).__name__}: {error}") from error
+        if rows.shape[:1] != (count,) or not rows.size:
+            raise InputError(
+                f"the abstraction must return one row per observation: given {count}, it returned shape {rows.shape}"
+            )
+        if rows.dtype.kind not in "biu" and not (rows.dtype.kind == "f" and _are_whole(rows)):
+            raise InputError(f"the abstraction must return integers, but returned rows such as {rows[0]!r}")
+        return hash_rows(rows.reshape(count, -1))
+
+
+def _are_whole(rows: np.ndarray) -> bool:
+    return bool(np.isfinite(rows).all() and (rows == np.rint(rows)).all())
+
+
+_NAMED: dict[str, Callable[..., Abstraction]] = {
+    "cartpole": lambda: Rounding((1, 10, 25, 10), absolute=True),
+    "cells": Cells,
+    "exact": Exact,
+    "rounding": Rounding,
+}
+
+
+def abstraction_from(choice: Any) -> Abstraction:
+    """From a name, a `spec`, or the user's function."""
+    if isinstance(choice, Abstraction):
+        return choice
+    if callable(choice):
+        return UserAbstraction(choice)
+    settings = dict(choice) if isinstance(choice, dict) else {"kind": choice}
+    kind = settings.pop("kind", None)
+    if not isinstance(kind, str) or kind not in _NAMED:
+        raise InputError(f"unknown abstraction {kind!r}: give a function, auto, or one of {', '.join(_NAMED)}")
+    try:
+        return _NAMED[kind](**settings)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"bad settings for the {kind} abstraction: {error}") from error

@@ -1,0 +1,143 @@
+"""Plays any number of lanes, block by block, on one core or several."""
+
+import multiprocessing
+import os
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from elsewise.agents.agent import Agent
+from elsewise.rollout.abstractions import Abstraction
+from elsewise.rollout.checked_policy import CheckedPolicy
+from elsewise.rollout.gates import Gate
+from elsewise.rollout.loop import Outcomes, Recorder, play_block
+from elsewise.rollout.minds import mind_for
+from elsewise.rollout.simulators import simulator_for
+from elsewise.rollout.simulators.base import Simulator
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides an episode, but for its seed and its gate."""
+
+    agent: Agent
+    abstraction: Abstraction | None = None
+    default: Any = "repeat"
+    max_steps: int | None = None
+
+
+class Played(NamedTuple):
+    returns: np.ndarray
+    steps: np.ndarray
+    policy_steps: np.ndarray
+    records: list[Any]
+    """The recorder's result for each block, in order."""
+
+
+class Engine:
+    """Use it in a `with` block, which holds torch and BLAS to one thread and ends the workers."""
+
+    def __init__(
+        self, setup: Setup, cores: int | None = 1, progress: bool = False, simulator: Simulator | None = None
+    ) -> None:
+        self.setup, self.progress = setup, progress
+        self.simulator = simulator or simulator_for(setup.agent.make_env)
+        self.max_steps = min(filter(None, (setup.max_steps, self.simulator.time_limit)), default=None)
+        policy = CheckedPolicy(setup.agent.policy, self.simulator.env.action_space)
+        self._mind = mind_for(self.simulator, policy, setup.abstraction)
+        # Workers are forked, so that users' closures reach them and nothing is imported twice. CUDA can't be forked.
+        can_fork = sys.platform == "linux" and not getattr(setup.agent.policy, "on_gpu", False)
+        self.cores = (cores or len(os.sched_getaffinity(0))) if can_fork else 1
+        self._pool: ProcessPoolExecutor | None = None
+        self._bar: tqdm | None = None
+
+    def __enter__(self) -> Self:
+        self._exit = ExitStack()
+        self._exit.enter_context(threadpool_limits(1))
+        if torch := sys.modules.get("torch"):
+            self._exit.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+            self._pool = None
+        self._exit.close()
+
+    def under(self, setup: Setup) -> "Engine":
+        """An engine for another setup of the same agent, on the same simulator."""
+        return Engine(setup, self.cores, self.progress, self.simulator)
+
+    @contextmanager
+    def showing(self, label: str, episodes: int | None = None) -> Iterator[None]:
+        """Count the episodes played in this block on a progress bar."""
+        with tqdm(desc=label, total=episodes, unit=" episodes", disable=not self.progress, mininterval=0.5) as bar:
+            self._bar = bar
+            try:
+                yield
+            finally:
+                self._bar = None
+
+    def play(
+        self,
+        seeds: np.ndarray,
+        gate: Gate,
+        recorder: Callable[[], Recorder] = Recorder,
+        *,
+        together: int = 1,
+        whole_blocks: bool = False,
+    ) -> Played:
+        """Play one lane per seed.
+
+        Runs of `together` lanes stay in one block, where they can share a world. With `whole_blocks` the cuts don't
+        depend on the number of lanes, so that a suite can be extended; otherwise a small job is halved for two cores.
+        """
+        size = self.simulator.block_size
+        if not whole_blocks:
+            parts = 2 * -(-len(seeds) // (2 * size))
+            size = max(-(-len(seeds) // parts), size // 4)
+        if self.simulator.can_fork:
+            size = -(-size // together) * together
+        cuts = [slice(start, start + size) for start in range(0, len(seeds), size)]
+        jobs = [(seeds[cut], gate.part(cut), recorder) for cut in cuts]
+        blocks, records = [], []
+        for outcomes, record in self._run(jobs):
+            blocks.append(outcomes)
+            records.append(record)
+            if self._bar is not None:
+                self._bar.update(len(outcomes.steps))
+        returns, steps, policy_steps = (np.concatenate(column) for column in zip(*blocks, strict=True))
+        return Played(returns, steps, policy_steps, records)
+
+    def _run(self, jobs: list[Any]) -> Iterator[tuple[Outcomes, Any]]:
+        if self.cores == 1 or len(jobs) == 1:
+            return map(self._play_block, jobs)
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(self.cores, multiprocessing.get_context("fork"), _adopt, (self,))
+        return self._pool.map(_play_in_worker, jobs)
+
+    def _play_block(self, job: tuple[np.ndarray, Gate, Callable[[], Recorder]]) -> tuple[Outcomes, Any]:
+        seeds, gate, recorder = job
+        log = recorder()
+        outcomes = play_block(self.simulator, self._mind, self.setup.default, self.max_steps, seeds, gate, log)
+        return outcomes, log.result(seeds)
+
+
+_worker_engine: Engine
+
+
+def _adopt(engine: Engine) -> None:
+    global _worker_engine
+    _worker_engine = engine
+
+
+def _play_in_worker(job: Any) -> tuple[Outcomes, Any]:
+    return _worker_engine._play_block(job)

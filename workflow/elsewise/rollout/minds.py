@@ -1,0 +1,127 @@
+"""A mind answers for a block of worlds: which state each is in, and what the policy would do there."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from elsewise.agents.policy import Batch, SamplingPolicy, sample_actions, take
+from elsewise.rollout.abstractions import Abstraction
+from elsewise.rollout.checked_policy import CheckedPolicy, guarded
+from elsewise.rollout.features import observation_keys
+from elsewise.rollout.randomness import Purpose, salts, step_uniform
+from elsewise.rollout.simulators.base import Simulator
+from elsewise.rollout.simulators.grid_table import GridTableSimulator
+
+Rows = np.ndarray | slice
+EVERY_ROW = slice(None)
+
+
+class Mind:
+    """Asks the abstraction and the policy at every step."""
+
+    def __init__(self, simulator: Any, policy: CheckedPolicy, abstraction: Abstraction | None) -> None:
+        self._simulator, self._checked, self._policy = simulator, policy, policy.policy
+        self._abstraction = abstraction
+
+    def reset(self, seeds: np.ndarray) -> None:
+        self._salts = salts(seeds, Purpose.POLICY)
+        self._memory = guarded(self._policy.initial_state, len(seeds))
+
+    def look(self) -> np.ndarray:
+        """Take in the new observations, and return their states' keys."""
+        self._observations = self._simulator.observe()
+        if self._abstraction is None:
+            return np.zeros(len(self._salts), np.int64)
+        source = self._abstraction.source
+        return self._abstraction.keys(self._observations if source == "observation" else self._simulator.read(source))
+
+    def observations(self) -> Batch:
+        return self._observations
+
+    def observation_keys(self) -> np.ndarray:
+        return observation_keys(self._observations)
+
+    def action_gaps(self) -> np.ndarray:
+        """Best minus worst action value. Call it before `decide`, which moves the memory on."""
+        return self._gaps(self._observations, self._memory)
+
+    def decide(self, step: int, rows: Rows) -> np.ndarray | None:
+        """The policy's actions in those worlds. Its memory moves on in all of them."""
+        observations, memory = self._observations, self._memory
+        if memory is not None and (rows is EVERY_ROW or not hasattr(self._policy, "observe")):
+            actions, self._memory = self._checked.step(observations, memory, self._random(step, EVERY_ROW))
+            return actions[rows]
+        if memory is not None:
+            self._memory = guarded(self._policy.observe, observations, memory)
+        random = self._random(step, rows)
+        if not len(random):
+            return None
+        if isinstance(self._policy, SamplingPolicy):
+            return sample_actions(self._checked.probabilities(take(observations, rows)), random[:, 0])
+        return self._checked.step(take(observations, rows), take(memory, rows), random)[0]
+
+    def select(self, rows: np.ndarray) -> None:
+        self._salts, self._memory = self._salts[rows], take(self._memory, rows)
+
+    def _random(self, step: int, rows: Rows) -> np.ndarray:
+        return step_uniform(self._salts[rows], step, self._policy.draws)
+
+    def _gaps(self, observations: Batch, memory: Batch | None) -> np.ndarray:
+        values = np.asfortranarray(guarded(self._policy.action_values, observations, memory))
+        return values.max(axis=1) - values.min(axis=1)
+
+
+class MemoisingMind(Mind):
+    """Asks about each distinct observation once. For a memoryless policy on a table of observations."""
+
+    _simulator: GridTableSimulator
+    _views: list[Any] | None = None
+
+    def reset(self, seeds: np.ndarray) -> None:
+        super().reset(seeds)
+        if self._views is not self._simulator.views:  # the table was started afresh
+            self._views = self._simulator.views
+            self._answers: dict[str, tuple[np.ndarray, int]] = {}
+
+    def look(self) -> np.ndarray:
+        self._ids = self._simulator.view_ids()
+        if self._abstraction is None or self._abstraction.source != "observation":
+            return super().look()
+        return self._remembered("keys", self._abstraction.keys)
+
+    def observations(self) -> Batch:
+        return self._simulator.observe()
+
+    def observation_keys(self) -> np.ndarray:
+        return self._ids
+
+    def action_gaps(self) -> np.ndarray:
+        return self._remembered("gaps", lambda views: self._gaps(views, None))
+
+    def decide(self, step: int, rows: Rows) -> np.ndarray:
+        if isinstance(self._policy, SamplingPolicy):
+            chances = self._remembered("chances", self._checked.probabilities, rows)
+            return sample_actions(chances, self._random(step, rows)[:, 0])
+        return self._remembered("actions", self._ask_actions, rows)
+
+    def _ask_actions(self, views: Batch) -> np.ndarray:
+        return self._checked.step(views, None, np.empty((len(views["image"]), 0)))[0]
+
+    def _remembered(self, name: str, ask: Callable[[Batch], np.ndarray], rows: Rows = EVERY_ROW) -> np.ndarray:
+        answers, known = self._answers.get(name, (np.empty(0), 0))
+        wanted = len(self._simulator.views)
+        if known < wanted:
+            new = ask(self._simulator.views_of(np.arange(known, wanted)))
+            if wanted > len(answers):
+                answers = np.resize(answers if known else new, (2 * wanted, *new.shape[1:]))
+            answers[known:wanted] = new
+            self._answers[name] = answers, wanted
+        return answers.take(self._ids[rows], axis=0)
+
+
+def mind_for(simulator: Simulator, policy: CheckedPolicy, abstraction: Abstraction | None) -> Mind:
+    inner = policy.policy
+    repeatable = guarded(inner.initial_state, 1) is None and (not inner.draws or isinstance(inner, SamplingPolicy))
+    kind = MemoisingMind if repeatable and isinstance(simulator, GridTableSimulator) else Mind
+    return kind(simulator, policy, abstraction)

@@ -1,0 +1,19 @@
+"""Environment back ends. A fast path is chosen only where it plays the same episodes as the plain environment."""
+
+from collections.abc import Callable
+
+import gymnasium as gym
+
+from elsewise.rollout.simulators.base import Simulator
+from elsewise.rollout.simulators.cartpole import CartPoleSimulator
+from elsewise.rollout.simulators.grid_table import GridTableSimulator
+from elsewise.rollout.simulators.plain import PlainSimulator
+
+
+def simulator_for(make_env: Callable[[], gym.Env]) -> Simulator:
+    env = make_env()
+    if CartPoleSimulator.fits(env):
+        return CartPoleSimulator(env)
+    if GridTableSimulator.fits(env):
+        return GridTableSimulator(env, make_env())
+    return PlainSimulator(env, make_env)

@@ -1,0 +1,72 @@
+"""What the episode loop asks of an environment's back end."""
+
+from abc import ABC, abstractmethod
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from elsewise.agents.policy import Batch
+from elsewise.errors import InputError
+
+# These change no observation or reward, and the loop applies the time limit itself.
+INERT_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
+
+
+class Simulator(ABC):
+    """A block of worlds, each one episode of the same environment, advanced in lockstep."""
+
+    block_size: int
+    """How many episodes to play together. Fixed, so that results don't depend on cores or shards."""
+    step_budget: int
+    """How many steps a method may play by default: about half a minute of one core."""
+    can_fork = False
+    """Whether `select` may name a world twice."""
+    default_max_steps: int | None = None
+    """Where ranking cuts an episode unless told otherwise, if sooner than the environment does."""
+
+    def __init__(self, env: gym.Env) -> None:
+        self.env = env
+        self.time_limit = min(
+            (wrapper._max_episode_steps for wrapper in wrappers_of(env) if type(wrapper) is TimeLimit), default=None
+        )
+
+    @property
+    def is_fast(self) -> bool:
+        """Whether steps are so cheap that the number of calls matters more than the number of episodes."""
+        return self.step_budget >= 5_000_000
+
+    @abstractmethod
+    def reset(self, seeds: np.ndarray) -> None:
+        """Start one world per seed, as `reset(seed=seed)` does."""
+
+    @abstractmethod
+    def observe(self) -> Batch:
+        """Each world's observation."""
+
+    @abstractmethod
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each world's reward, and whether its episode has ended."""
+
+    @abstractmethod
+    def select(self, rows: np.ndarray) -> None:
+        """Go on with only these worlds, in this order."""
+
+    def read(self, source: str) -> np.ndarray:
+        """Each world's `screen` or `ram`, for abstractions that look past the observation."""
+        raise InputError(f"this abstraction reads the {source} of an Atari game, and {self.env.unwrapped} has none")
+
+
+def wrappers_of(env: gym.Env) -> list[gym.Wrapper]:
+    """From the outermost in."""
+    return [env, *wrappers_of(env.env)] if isinstance(env, gym.Wrapper) else []
+
+
+def is_bare(env: gym.Env) -> bool:
+    return all(type(wrapper) in INERT_WRAPPERS for wrapper in wrappers_of(env))
+
+
+def class_name(env: gym.Env) -> str:
+    """The exact class, since a subclass may change the rules. A name needs no import of an optional package."""
+    kind = type(env.unwrapped)
+    return f"{kind.__module__}.{kind.__qualname__}"
