@@ -1,10 +1,9 @@
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
-
 from elsewise.errors import InputError
 from elsewise.yaml_files import MAX_BYTES, read_yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 
 def read(folder, content):
@@ -47,7 +46,7 @@ DEEP_ALIASES = "a0: &a0 []\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i i
         ("{[1]: 2}", "a key must be"),
         ("<<: 1", "merges mappings"),
         ("a: 1\nb: é\n".encode("cp1252"), "UTF-8"),
-        pytest.param("[" * 100_000, "levels deep", id="deep"),
+        pytest.param("[" * 100_000, "(levels deep|nesting depth)", id="deep"),
         pytest.param(DEEP_ALIASES, "levels deep", id="deep aliases"),
         pytest.param(MANY_ALIASES, "aliases expanded", id="many aliases"),
         pytest.param(b" " * (MAX_BYTES + 1), "larger than", id="large"),

@@ -1,0 +1,97 @@
+"""`elsewise dose`: fit a dose response to trial arms, and find the doses that a harm-averse prescriber would choose."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elsewise.harm.dose_fit import DoseFit
+
+_ROLES = {
+    "trial": "the trial's name (id)",
+    "dose": "the arm's dose, 0 for placebo (dose)",
+    "mean": "the arm's mean response (y)",
+    "sd": "the response's standard deviation (sd)",
+    "n": "the arm's number of patients (n)",
+}
+
+
+def numbers(text: str) -> list[float]:
+    return [float(each) for each in text.split(",")]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trials", metavar="TRIALS.csv", help="one row for each arm, or `example` for simulated trials")
+    for role, meaning in _ROLES.items():
+        parser.add_argument(f"--{role}", metavar="COL", help=f"the column of {meaning}")
+    parser.add_argument("--lower-is-better", action="store_true", help="a fall in the response is the good outcome")
+    parser.add_argument("--knots", type=numbers, metavar="A,B,C", help="default: the doses' 10, 50 and 90%% quantiles")
+    parser.add_argument(
+        "--harm-aversion", type=numbers, default=[0.0, 10.0, 100.0], metavar="L,...", help="default: 0,10,100"
+    )
+    parser.add_argument(
+        "--noise-variances",
+        type=numbers,
+        metavar="A,B",
+        help="of the two coefficients, from patient to patient; default: the variances of their estimates",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from elsewise.harm.dose_fit import fit_dose_response
+    from elsewise.harm.trials import EXAMPLE
+
+    path = EXAMPLE if arguments.trials == "example" and not Path("example").is_file() else arguments.trials
+    columns = {role: name for role in _ROLES if (name := getattr(arguments, role))}
+    fit = fit_dose_response(path, columns, arguments.knots, arguments.lower_is_better)
+    variances = arguments.noise_variances or fit.variances
+    doses = fit.harm_averse_doses(arguments.harm_aversion, variances, [0.0, fit.correlation, 1.0])
+    if arguments.json:
+        print(json.dumps(_summary(fit) | {"noise_variances": variances, "doses": doses.to_dict("records")}, indent=2))
+        return
+    source = "as given" if arguments.noise_variances else "those of the estimates"
+    print(
+        *_in_words(fit, arguments.lower_is_better),
+        "",
+        "Harm-averse doses. They rest on how patients differ from each other, which no trial shows. Here the two",
+        f"coefficients vary between patients with variances {variances[0]:.3g} and {variances[1]:.3g} ({source}),",
+        "independently, with the estimates' correlation, or as one shared noise.",
+        "",
+        doses.to_string(index=False, float_format="{:.4g}".format),
+        sep="\n",
+    )
+
+
+def _summary(fit: "DoseFit") -> dict[str, Any]:
+    return {
+        "trials": fit.trials,
+        "arms": fit.arms,
+        "knots": fit.knots,
+        "coefficients": fit.coefficients,
+        "covariance": fit.covariance.tolist(),
+        "between_trial_covariance": fit.between_trial_covariance.tolist(),
+        "peak_dose": fit.peak_dose,
+        "peak_effect": fit.peak_effect,
+        "peak_effect_interval": fit.interval(fit.peak_dose),
+        "dose_for_80_percent": fit.dose_for(0.8),
+    }
+
+
+def _in_words(fit: "DoseFit", lower_is_better: bool) -> list[str]:
+    knots = ", ".join(f"{knot:g}" for knot in fit.knots)
+    lines = [
+        f"Trials: {fit.trials}, with {fit.arms} arms. A {'lower' if lower_is_better else 'higher'} response is better.",
+        f"Effect = {fit.coefficients[0]:.4g} × dose {fit.coefficients[1]:+.4g} × f(dose), with knots at {knots}.",
+    ]
+    if fit.peak_dose == 0:
+        hint = "" if lower_is_better else " If a lower response is better, pass --lower-is-better."
+        return [*lines, f"No dose does better than placebo.{hint}"]
+    low, high = fit.interval(fit.peak_dose)
+    edge = ", the highest that was tried" if fit.peak_dose == fit.doses[-1] else ""
+    return [
+        *lines,
+        f"The effect peaks at dose {fit.peak_dose:.4g}{edge}: {fit.peak_effect:.4g} (95% interval {low:.4g} to "
+        f"{high:.4g}). Dose {fit.dose_for(0.8):.4g} gives 80% of that.",
+    ]

@@ -1,0 +1,26 @@
+"""Causal models, actual causes, both accounts of harm, and dose response.
+
+`elsewise.harm.dose` and `elsewise.harm.dose_fit` are imported by name, since they need pandas and SciPy.
+"""
+
+from elsewise.harm.bounds import chance_of_harm_bounds, expected_harm_bounds
+from elsewise.harm.circuit import TooLargeError
+from elsewise.harm.comparison import compare
+from elsewise.harm.continuous import ContinuousModel
+from elsewise.harm.gaussian import GaussianModel, gaussian_harm
+from elsewise.harm.model import CausalModel
+from elsewise.harm.model_files import load_model
+from elsewise.harm.society import societal_harm
+
+__all__ = [
+    "CausalModel",
+    "ContinuousModel",
+    "GaussianModel",
+    "TooLargeError",
+    "chance_of_harm_bounds",
+    "compare",
+    "expected_harm_bounds",
+    "gaussian_harm",
+    "load_model",
+    "societal_harm",
+]

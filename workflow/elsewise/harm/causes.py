@@ -1,0 +1,89 @@
+"""Actual causes, by the modified Halpern-Pearl definition, with witnesses."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from elsewise.errors import InputError
+from elsewise.harm.circuit import TooLargeError
+from elsewise.harm.search import Reach, Search
+from elsewise.harm.structure import States, Structure
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Had `cause` been `contrast`, with the `frozen` variables at their actual values, the effect would not be."""
+
+    cause: dict[str, Any]
+    contrast: dict[str, Any]
+    frozen: dict[str, Any]
+
+
+class CauseQuestion:
+    """One effect in one context."""
+
+    def __init__(self, structure: Structure, effect: Any, context: Any) -> None:
+        self.structure = structure.extended()
+        self.effect = self.structure.event(effect)
+        self.context = structure.context(context)
+
+    def witness(
+        self, cause: States, rather_than: Any = None, instead: Any = None, find_frozen: bool = True
+    ) -> Witness | None:
+        structure = self.structure
+        if not cause:
+            raise InputError("a cause names at least one variable, as in {X: 1}")
+        contrast = None if rather_than is None else structure.states(rather_than)
+        if contrast is not None and contrast.keys() != cause.keys():
+            raise InputError("`rather_than` must set the same variables as the cause")
+        wanted = {self.effect: 0}
+        if instead is not None and (other := structure.event(instead)) != self.effect:
+            wanted[other] = 1
+        elif instead is not None:
+            raise InputError("`instead` is the effect itself")
+        chosen = {node: state for node, state in cause.items() if node in structure.unset}
+        actual = structure.solve(chosen | self.context, [*wanted, *cause])
+        if not self._holds(actual) or any(actual[node] != state for node, state in cause.items()):
+            return None  # AC1
+        if (goal_states := self._states_for(wanted)) is None:
+            return None
+        search = Search(Reach(structure, list(cause), wanted, structure.unset))
+        search.enter(actual)
+        goal = search.having(goal_states)
+        if not search.can_reach(goal + search.having(contrast or {})):
+            return None
+        found = search.found(cause)
+        if search.part_can_reach(goal, contrast):
+            return None
+        frozen = search.fewest_frozen(goal + search.having(found)) if find_frozen else []
+        return Witness(*map(structure.describe, (cause, found, {node: actual[node] for node in frozen})))
+
+    def all_causes(self, limit: int) -> list[Witness]:
+        structure = self.structure
+        actual = structure.solve(self.context, [self.effect])
+        goal_states = self._states_for({self.effect: 0})
+        if not self._holds(actual) or goal_states is None:
+            return []
+        its_own = set(structure.circuit.ancestors([self.effect], cut=structure.names))
+        upstream = set(structure.circuit.ancestors([self.effect])) - its_own - structure.priors.keys()
+        candidates = sorted(upstream & structure.names.keys())
+        search = Search(Reach(structure, candidates, [self.effect], structure.unset))
+        search.enter(actual)
+        causes: list[list[int]] = []
+        while cause := search.fewest_exceptions(search.unchanged, search.having(goal_states)):
+            if len(causes) == limit:
+                raise TooLargeError(f"the effect has more than {limit:,} causes; raise `limit`, or ask `is_cause`")
+            causes.append(cause)
+            search.formula.require([search.unchanged[node] for node in cause])
+        causes.sort(key=lambda cause: (len(cause), cause))
+        witnesses = [self.witness({node: actual[node] for node in cause}) for cause in causes]
+        return [each for each in witnesses if each]
+
+    def _holds(self, actual: States) -> bool:
+        return self.structure.circuit.gates[self.effect].values[actual[self.effect]] == 1
+
+    def _states_for(self, truths: dict[int, int]) -> States | None:
+        """None if one of the conditions can never have that truth value."""
+        gates = self.structure.circuit.gates
+        if any(truth not in gates[node].values for node, truth in truths.items()):
+            return None
+        return {node: gates[node].values.index(truth) for node, truth in truths.items()}

@@ -1,0 +1,143 @@
+"""Both accounts of harm for each action of a model, with the reasons in plain words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from elsewise.harm.circuit import TooLargeError
+from elsewise.harm.counterfactual import CounterfactualHarm
+from elsewise.harm.decisions import less_harmful_equal, switch_points
+from elsewise.harm.fields import several
+from elsewise.harm.model import CausalModel
+from elsewise.harm.model_files import Model
+from elsewise.harm.quantitative import QuantitativeHarm
+from elsewise.harm.question import read_interval
+from elsewise.harm.values import listing, spell
+
+
+@dataclass(frozen=True)
+class Verdict:
+    action: Any
+    counterfactual: CounterfactualHarm
+    quantitative: QuantitativeHarm | None
+    """None where the model is too large for that account."""
+    needlessly_harmful: bool
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Choice:
+    from_harm_aversion: float
+    action: Any
+
+
+@dataclass(frozen=True)
+class Comparison:
+    assumptions: list[str]
+    actions: list[Verdict]
+    best: list[Choice]
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if 1e4 <= abs(number) < 1e15 else f"{number + 0.0:.5g}"
+
+
+def compare(model: Model, actions: Sequence[Any] | None = None) -> Comparison:
+    """Verdicts on those actions, or on all. The choice of the best is always among all."""
+    model.check_comparable()
+    options = model.actions
+    results = [model.counterfactual_harm(action) for action in options]
+    utilities, harms = [each.utility for each in results], [each.harm for each in results]
+    verdicts, obstacle = [], ""
+    for position in range(len(options)) if actions is None else map(model.position, actions):
+        reasons = [_counterfactual_reason(results[position])]
+        rival = less_harmful_equal(utilities, harms, position)
+        if rival is not None:
+            reasons.append(f"Needlessly harmful: {options[rival]} has at least its expected utility, with less harm.")
+        try:
+            quantitative = None if obstacle else model.quantitative_harm(options[position])
+        except TooLargeError as error:
+            quantitative, obstacle = None, f"Quantitative harm is left out: {error}."
+        if quantitative:
+            reasons += _quantitative_reasons(model, quantitative, results[position])
+        verdicts.append(Verdict(options[position], results[position], quantitative, rival is not None, reasons))
+    best = [Choice(aversion, options[position]) for aversion, position in switch_points(utilities, harms)]
+    return Comparison(_assumptions(model) + [obstacle] * bool(obstacle), verdicts, best)
+
+
+def _assumptions(model: Model) -> list[str]:
+    spec = model.spec
+    action = listing(several(spec.get("action"))) or "the action"
+    lines = [f"Counterfactual harm compares with the default, {action} = {_typed(spec['default_action'])}."]
+    if spec.get("hold"):
+        lines.append(f"It counts only the paths that avoid {_typed(spec['hold'])}, held as the action left it.")
+    if isinstance(model, CausalModel):
+        people = [(person.name, person.default_interval) for person in model.question.people]
+    else:
+        people = [("", read_interval(spec.get("default_utility")))]
+    shortfalls = [_default_utility(interval) + f" for {name}" * bool(name) for name, interval in people]
+    lines.append(f"Quantitative harm counts what the action causes below {listing(shortfalls)}.")
+    if spec.get("contrasts") is not None:
+        lines.append(f"Its only contrasts are: {_typed(spec['contrasts'])}.")
+    if isinstance(model, CausalModel) and model.question.weighting.kind != "identity":
+        lines.append(f"It weights each context's probability by {model.question.weighting}.")
+    if spec.get("given"):
+        lines.append(f"Given: {spell(spec['given'])}.")
+    return lines
+
+
+def _typed(value: Any) -> str:
+    return spell(value) if isinstance(value, dict) else listing(several(value))
+
+
+def _default_utility(interval: tuple[float, float] | None) -> str:
+    if interval is None:
+        return "the utility of the default action"
+    low, high = map(figure, interval)
+    return f"a default utility of {low}" + f" (benefit starts above {high})" * (low != high)
+
+
+def _counterfactual_reason(result: CounterfactualHarm) -> str:
+    if not result.chance_of_harm:
+        change = f"is better with probability {figure(result.chance_of_benefit)}" if result.benefit else "never better"
+        return f"No counterfactual harm: it is never worse than the default, and {change}."
+    return (
+        f"Counterfactual harm {figure(result.harm)}: with probability {figure(result.chance_of_harm)}, "
+        "the default would have turned out better."
+    )
+
+
+def _quantitative_reasons(model: Model, result: QuantitativeHarm, counterfactual: CounterfactualHarm) -> list[str]:
+    if not result.harm:
+        return [f"No quantitative harm: {_why_none(model, result, counterfactual)}."]
+    opening, case = f"Quantitative harm {figure(result.harm)}", result.contrast
+    if case is None:
+        return [f"{opening}: the utility can fall below the default where another action would have done better."]
+    frozen = f", with {spell(case.frozen)} kept as it was," if case.frozen else ""
+    reasons = [
+        f"{opening}: where it brings about {spell(case.outcome)} (utility {figure(case.utility)}), "
+        f"{spell(case.rather_than)}{frozen} would have given {spell(case.instead)} "
+        f"(utility {figure(case.utility_instead)})."
+    ]
+    if not result.strict_harm:
+        reasons.append("The harm is not strict: with nothing kept as it was, that alternative is worse.")
+    if result.harm_by_person:
+        each = [f"{name} {figure(harm)}" for name, harm in result.harm_by_person.items() if harm]
+        reasons.append(f"The harm to each one: {listing(each)}.")
+    if result.overburdened:
+        reasons.append(
+            f"It includes the penalty, since more than a fair share falls on {listing(result.overburdened)}."
+        )
+    return reasons
+
+
+def _why_none(model: Model, result: QuantitativeHarm, counterfactual: CounterfactualHarm) -> str:
+    if not result.below_default:
+        return ("even so, " if counterfactual.harm else "") + "the outcome is never below the default utility"
+    reason = "where the outcome is below the default utility, no alternative would have improved it"
+    if isinstance(model, CausalModel):
+        if len(model.question.action) > 1:
+            reason += " that needs every part of the action changed (one part may harm on its own)"
+        if model.question.weighting.kind == "cutoff":
+            reason += ", or the context is rarer than the cut-off"
+    return reason

@@ -1,0 +1,38 @@
+"""The decisions that every kind of model offers, once it can say each action's counterfactual harm."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from elsewise.harm.counterfactual import CounterfactualHarm
+from elsewise.harm.decisions import harm_averse_choice, less_harmful_equal
+from elsewise.harm.quantitative import QuantitativeHarm
+
+
+class Deciding(ABC):
+    @property
+    @abstractmethod
+    def actions(self) -> list[Any]: ...
+
+    @abstractmethod
+    def counterfactual_harm(self, action: Any) -> CounterfactualHarm: ...
+
+    @abstractmethod
+    def quantitative_harm(self, action: Any) -> QuantitativeHarm: ...
+
+    def check_comparable(self) -> None:
+        """Raise unless every action is judged on the same contexts."""
+        return
+
+    def utilities_and_harms(self) -> tuple[list[float], list[float]]:
+        self.check_comparable()
+        results = [self.counterfactual_harm(action) for action in self.actions]
+        return [each.utility for each in results], [each.harm for each in results]
+
+    def best_action(self, harm_aversion: float = 0.0) -> Any:
+        """The action with the greatest expected utility − λ × expected counterfactual harm."""
+        return self.actions[harm_averse_choice(*self.utilities_and_harms(), harm_aversion)]
+
+    def is_needlessly_harmful(self, action: Any) -> bool:
+        """Whether another action has at least this one's expected utility, and strictly less expected harm."""
+        (utilities, harms), own = self.utilities_and_harms(), self.counterfactual_harm(action)
+        return less_harmful_equal([*utilities, own.utility], [*harms, own.harm], len(harms)) is not None

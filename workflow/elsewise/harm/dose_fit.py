@@ -1,0 +1,100 @@
+"""Pool trials into one dose response, by restricted maximum likelihood (REML).
+
+The likelihood is that of fitting each trial by generalised least squares and pooling the coefficients. It is written on
+each trial's information, which is never inverted, so a trial with a single dose can take part too.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+
+from elsewise.errors import InputError
+from elsewise.harm.dose import DoseResponse, spline_basis
+from elsewise.harm.trials import Trial, against_placebo, read_arms
+
+_Z_95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class DoseFit(DoseResponse):
+    covariance: np.ndarray
+    """Of the coefficients' estimates."""
+    between_trial_covariance: np.ndarray
+    trials: int
+    arms: int
+
+    @property
+    def variances(self) -> list[float]:
+        return np.diag(self.covariance).tolist()
+
+    @property
+    def correlation(self) -> float:
+        return float(np.clip(self.covariance[0, 1] / np.sqrt(np.prod(self.variances)), -1, 1))
+
+    def interval(self, dose: float) -> tuple[float, float]:
+        """The 95% confidence interval of the effect at that dose."""
+        basis, effect = spline_basis(dose, self.knots), float(self.effect(dose))
+        margin = _Z_95 * float(np.sqrt(basis @ self.covariance @ basis))
+        return effect - margin, effect + margin
+
+
+def fit_dose_response(
+    table: pd.DataFrame | Path | str,
+    columns: Mapping[str, str] | None = None,
+    knots: Sequence[float] | None = None,
+    lower_is_better: bool = False,
+) -> DoseFit:
+    """Fit a table of trial arms. `columns` renames any of the roles trial, dose, mean, sd and n."""
+    arms = read_arms(table, columns)
+    if lower_is_better:
+        arms["mean"] *= -1
+    trials = against_placebo(arms)
+    doses = arms["dose"].to_numpy()
+    if len(np.unique(doses)) < 3:
+        raise InputError("a curve needs at least two different doses besides placebo")
+    knots = _default_knots(doses) if knots is None else [float(knot) for knot in knots]
+    moments = np.array([_moments(trial, knots) for trial in trials])
+    coefficients, covariance, between = _pool(moments)
+    return DoseFit(coefficients.tolist(), knots, float(doses.max()), covariance, between, len(trials), len(arms))
+
+
+def _default_knots(doses: np.ndarray) -> list[float]:
+    """The 10, 50 and 90% quantiles of the arms' doses, or of the distinct doses where those would coincide."""
+    knots = np.quantile(doses, [0.1, 0.5, 0.9])
+    return (knots if np.diff(knots).all() else np.quantile(np.unique(doses), [0.1, 0.5, 0.9])).tolist()
+
+
+def _moments(trial: Trial, knots: Sequence[float]) -> np.ndarray:
+    """[X y]ᵀ S⁻¹ [X y], which is all that the likelihood needs of a trial."""
+    columns = np.column_stack([spline_basis(trial.doses, knots), trial.differences])
+    return columns.T @ np.linalg.solve(trial.covariance, columns)
+
+
+def _pool(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The coefficients, their covariance, and the covariance between trials."""
+    information = moments[:, :2, :2].mean(axis=0)
+    if information[0, 1] ** 2 >= (1 - 1e-12) * information[0, 0] * information[1, 1]:
+        raise InputError("the doses say nothing about the curve's bend: place the knots among them")
+    unit = np.linalg.cholesky(np.linalg.inv(information))  # a typical trial's error, so the search is free of units
+
+    def solve(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+        root = unit @ np.array([[parameters[0], 0], parameters[1:]])
+        cross = moments[:, :, :2] @ root
+        inner = np.eye(2) + root.T @ cross[:, :2]
+        total = (moments - cross @ np.linalg.solve(inner, cross.mT)).sum(axis=0)  # Woodbury's identity
+        covariance = np.linalg.inv(total[:2, :2])
+        coefficients = covariance @ total[:2, 2]
+        residual = total[2, 2] - coefficients @ total[:2, 2]
+        deviance = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(total[:2, :2])[1] + residual
+        return deviance, coefficients, covariance, root @ root.T
+
+    best = solve(np.zeros(3))
+    for start in ([0.5, 0, 0.5], [3, 3, 1], [3, -3, 1], [30, 0, 30]):
+        found = solve(minimize(lambda x: solve(x)[0] / len(moments), start, jac="3-point", options={"gtol": 1e-7}).x)
+        if found[0] < best[0] - 1e-6:  # where the data can't tell, as with one trial, trials are taken to agree
+            best = found
+    return best[1:]

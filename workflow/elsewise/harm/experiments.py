@@ -1,0 +1,119 @@
+"""The papers' examples and experiments, as tables."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from elsewise.harm.comparison import compare
+from elsewise.harm.decisions import switch_points
+from elsewise.harm.dose import DoseResponse
+from elsewise.harm.fields import within
+from elsewise.harm.gaussian import GaussianModel, gaussian_harm
+from elsewise.harm.model import CausalModel
+from elsewise.harm.model_files import load_scenarios
+from elsewise.harm.weighting import Weighting
+from elsewise.yaml_files import read_yaml
+
+WEIGHTINGS = ("identity", {"cutoff": 1e-5}, {"prelec": 0.65}, {"tversky_kahneman": 0.69})
+
+
+def verdict_table(paths: Sequence[Path]) -> pd.DataFrame:
+    """Both accounts, with a row for each action in each scenario of each model file."""
+    rows = []
+    for path in paths:
+        for scenario, model in load_scenarios(path).items():
+            with within(path):
+                verdicts = compare(model).actions
+            for verdict in verdicts:
+                left, right = verdict.counterfactual, verdict.quantitative
+                rows.append(
+                    {
+                        "model": _as_text(path.stem),
+                        "scenario": _as_text(scenario or "as written"),
+                        "action": _as_text(verdict.action),
+                        "utility": left.utility,
+                        "counterfactual_harm": left.harm,
+                        "counterfactual_benefit": left.benefit,
+                        "chance_of_harm": left.chance_of_harm,
+                        "trial_low": left.trial_bounds and left.trial_bounds.low,
+                        "trial_high": left.trial_bounds and left.trial_bounds.high,
+                        "needlessly_harmful": verdict.needlessly_harmful,
+                        "quantitative_harm": right and right.harm,
+                        "strict_harm": right and right.strict_harm,
+                        "quantitative_benefit": right and right.benefit,
+                        "why": " ".join(verdict.reasons),
+                    }
+                )
+    return pd.DataFrame(rows)
+
+
+def _as_text(name: Any) -> str:
+    """A spreadsheet would take a name such as `=a` for a formula."""
+    return f"'{name}" if isinstance(name, str) and name.lstrip().startswith(tuple("=+-@")) else str(name)
+
+
+def investment_table(path: Path) -> pd.DataFrame:
+    """What a harm-averse and a mean-variance agent choose from each aversion on, with every scale in steps of 0.1."""
+    model = GaussianModel.from_dict(read_yaml(path))
+    keep, largest = model.position("keep"), model.position("scale")
+    scales = np.arange(round(10 * model.means[largest] / model.means[keep]) + 1) / 10
+    others = [model.position("add 10"), model.position("cancel")]
+    means, sds = (np.array([*scales * each[keep], *each[others]]) for each in (model.means, model.sds))
+    options = pd.DataFrame(
+        {
+            "action": ["scale"] * len(scales) + [model.actions[each] for each in others],
+            "scale": [*scales, np.nan, np.nan],
+            "utility": means,
+            "expected_harm": gaussian_harm(means - model.means[keep], np.abs(sds - model.sds[keep])),
+        }
+    )
+    rows = [
+        {"agent": agent, "from_aversion": aversion, **options.iloc[position]}
+        for agent, penalty in (("harm-averse", options["expected_harm"]), ("mean-variance", sds**2))
+        for aversion, position in switch_points(means, penalty)
+    ]
+    return pd.DataFrame(rows)
+
+
+def weighting_table(path: Path) -> pd.DataFrame:
+    """Each action's quantitative harm under each weighting."""
+    model = CausalModel.from_yaml(path)
+    rows = [
+        (str(Weighting.read(typed)), action, model.replace(weighting=typed).quantitative_harm(action).harm)
+        for typed in WEIGHTINGS
+        for action in model.actions
+    ]
+    return pd.DataFrame(rows, columns=["weighting", "action", "quantitative_harm"])
+
+
+def weighting_curves() -> pd.DataFrame:
+    probabilities = np.logspace(-7, 0, 141)
+    return pd.concat(
+        pd.DataFrame({"weighting": str(weighting), "probability": probabilities, "weight": weighting(probabilities)})
+        for weighting in map(Weighting.read, WEIGHTINGS)
+    )
+
+
+def dose_tables(settings: Mapping[str, Any]) -> dict[str, pd.DataFrame]:
+    """The harm-averse doses, the same under other noise correlations, and the curves that they are chosen on."""
+    response = DoseResponse(settings["coefficients"], settings["knots"], settings["max_dose"])
+    variances, correlation = settings["noise_variances"], settings["noise_correlation"]
+    correlations = list(dict.fromkeys([correlation, *settings["other_correlations"]]))
+    chosen = response.harm_averse_doses(settings["harm_aversions"], variances, correlations)
+    doses = response.doses[::100]
+    curves = pd.concat(
+        pd.DataFrame(
+            {
+                "noise_correlation": each,
+                "dose": doses,
+                "effect": response.effect(doses),
+                "expected_harm": response.expected_harm(doses, variances, each),
+            }
+        )
+        for each in correlations
+    )
+    headline = chosen[chosen["noise_correlation"] == correlation].drop(columns="noise_correlation")
+    return {"dose": headline, "dose_sensitivity": chosen, "dose_curves": curves}

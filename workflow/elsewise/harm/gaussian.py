@@ -1,0 +1,110 @@
+"""The closed forms for utilities that are Gaussian."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from elsewise.errors import InputError
+from elsewise.harm.bounds import Bounds
+from elsewise.harm.continuous import harm_and_benefit
+from elsewise.harm.counterfactual import CounterfactualHarm
+from elsewise.harm.deciding import Deciding
+from elsewise.harm.fields import fields, mapping, overlay, within
+from elsewise.harm.quantitative import QuantitativeHarm
+from elsewise.harm.question import read_interval
+from elsewise.harm.values import Domain, brief, exact, plain, read_number
+
+KEYS = ("gaussian", "default_action", "default_utility", "title", "description", "scenarios")
+MAX_ACTIONS = 100
+_FAR = 40.0
+"""So many standard deviations out, the density is 0 in floating point."""
+_erfc = np.vectorize(math.erfc, otypes=[float])  # SciPy takes longer to import than `elsewise harm` may run
+
+
+def _tail(z: ArrayLike) -> np.ndarray:
+    return _erfc(np.asarray(z) / math.sqrt(2)) / 2
+
+
+def _density(z: np.ndarray) -> np.ndarray:
+    return np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+
+
+def gaussian_harm(mean: ArrayLike, sd: ArrayLike) -> np.ndarray:
+    """Expected harm where the action's utility less the default's is N(mean, sd²). Negate the mean for the benefit."""
+    m, s = np.broadcast_arrays(np.asarray(mean, float), np.asarray(sd, float))
+    if (s < 0).any():
+        raise InputError("a standard deviation cannot be negative")
+    certain = np.abs(m) >= _FAR * s
+    z = np.divide(m, s, out=np.zeros(m.shape), where=~certain)
+    return np.maximum(np.where(certain, -m, s * _density(z) - m * _tail(z)), 0) + 0.0
+
+
+class GaussianModel(Deciding):
+    """Each action's utility is mean + sd × ε, with one standard normal ε that all actions share.
+
+    The keyword arguments are the keys of a model file: `gaussian` maps each action to its `mean` and `sd`. A negative
+    `sd` moves against the noise.
+    """
+
+    def __init__(self, **spec: Any) -> None:
+        self.spec = fields(spec, KEYS, required=("gaussian", "default_action"))
+        with within("gaussian"):
+            actions = mapping(self.spec["gaussian"], "{keep: {mean: 100, sd: 100}}")
+            if len(actions) > MAX_ACTIONS:
+                raise InputError(f"at most {MAX_ACTIONS} actions; `gaussian_harm` takes arrays of any length")
+            self._actions = Domain(actions)
+            self.means, self.sds = np.array([self._moments(name, typed) for name, typed in actions.items()]).T
+        with within("default_action"):
+            self._default = self.position(self.spec["default_action"])
+        self._interval = read_interval(self.spec.get("default_utility"))
+
+    @classmethod
+    def from_dict(cls, spec: Mapping[str, Any]) -> "GaussianModel":
+        return cls(**fields(spec, KEYS))
+
+    def replace(self, **changes: Any) -> "GaussianModel":
+        return self.from_dict(overlay(self.spec, fields(changes, KEYS)))
+
+    @staticmethod
+    def _moments(name: Any, typed: Any) -> tuple[float, float]:
+        with within(name):
+            entry = fields(typed, ("mean", "sd"), ("mean", "sd"))
+            return read_number(entry["mean"], "mean"), read_number(entry["sd"], "sd")
+
+    def position(self, action: Any) -> int:
+        position = self._actions.find(exact(action))
+        if position is None:
+            raise InputError(f"{brief(action)} is not one of the actions ({self._actions})")
+        return position
+
+    @property
+    def actions(self) -> list[Any]:
+        return [plain(value) for value in self._actions.values]
+
+    def counterfactual_harm(self, action: Any) -> CounterfactualHarm:
+        pair = [self.position(action), self._default]
+        (mean, default_mean), (sd, default_sd) = self.means[pair].tolist(), self.sds[pair].tolist()
+        gain, spread = mean - default_mean, abs(sd - default_sd)
+        harm, benefit = gaussian_harm([gain, -gain], spread).tolist()
+        chances = _tail([gain / spread, -gain / spread]).tolist() if spread else [float(gain < 0), float(gain > 0)]
+        bounds = gaussian_harm(gain, [abs(abs(sd) - abs(default_sd)), abs(sd) + abs(default_sd)]).tolist()
+        return CounterfactualHarm(mean, default_mean, harm, benefit, chances[0], chances[1], Bounds(*bounds))
+
+    def quantitative_harm(self, action: Any) -> QuantitativeHarm:
+        """Harm is linear in ε between the points where two utilities cross, so each piece has a closed form."""
+        own = self.position(action)
+        means = np.array([*self.means, *(self._interval or [self.means[self._default]] * 2)])
+        sds = np.array([*self.sds, *[0.0 if self._interval else self.sds[self._default]] * 2])
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            crossings = -np.subtract.outer(means, means) / np.subtract.outer(sds, sds)
+        edges = np.unique([-_FAR, 0, _FAR, *crossings[np.abs(crossings) < _FAR].round(12)])
+        lines = means[:, None] + sds[:, None] * edges
+        amounts = harm_and_benefit(lines[own], lines[:-2].max(axis=0), lines[:-2].min(axis=0), lines[-2], lines[-1])
+        amounts[amounts < 1e-11 * (np.abs(means).max() + np.abs(sds).max())] = 0  # rounding at a crossing
+        mass = np.abs(np.diff(_tail(np.abs(edges))))
+        moment = -np.diff(_density(edges)) - edges[:-1] * mass  # of ε, about the piece's left edge
+        harm, benefit = (amounts[:, :-1] @ mass + (np.diff(amounts) / np.diff(edges)) @ moment).tolist()
+        return QuantitativeHarm(harm, harm, benefit, bool((lines[own] < lines[-2]).any()))

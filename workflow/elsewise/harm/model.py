@@ -1,0 +1,171 @@
+"""The finite causal model that users hold."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from elsewise.errors import InputError
+from elsewise.harm.causes import CauseQuestion, Witness
+from elsewise.harm.counterfactual import CounterfactualHarm, counterfactual_harm
+from elsewise.harm.deciding import Deciding
+from elsewise.harm.fields import fields, mapping, overlay, several, within
+from elsewise.harm.quantitative import QuantitativeHarm, quantitative_harm
+from elsewise.harm.question import QUESTION_KEYS, Question
+from elsewise.harm.structure import States, Structure
+from elsewise.harm.values import listing, plain
+from elsewise.harm.worlds import Evidence, Worlds
+from elsewise.yaml_files import read_yaml
+
+KEYS = ("exogenous", "variables", *QUESTION_KEYS, "given", "title", "description", "scenarios")
+
+Settings = Mapping[str, Any]
+Event = str | Settings
+"""An equation such as "Y == 'dead' or Z", or settings such as {"Y": "dead"}."""
+
+
+class CausalModel(Deciding):
+    """Finite variables, their equations, independent exogenous variables, and optionally a decision to judge.
+
+    The keyword arguments are the keys of a model file.
+    """
+
+    def __init__(self, **spec: Any) -> None:
+        self.spec = fields(spec, KEYS, required=("variables",))
+        self._structure = Structure(self.spec.get("exogenous"), self.spec["variables"])
+        with within("given"):
+            self._given = self._structure.states(self.spec.get("given"))
+        asks = any(self.spec.get(key) is not None for key in QUESTION_KEYS)
+        if asks and self.spec.get("action") is None:
+            raise InputError("`action` is missing: name the variable that is decided")
+        self._question = Question(self._structure, self.spec) if asks else None
+
+    @classmethod
+    def from_dict(cls, spec: Mapping[str, Any]) -> "CausalModel":
+        return cls(**fields(spec, KEYS))
+
+    @classmethod
+    def from_yaml(cls, path: Path | str) -> "CausalModel":
+        spec = read_yaml(path)
+        with within(path):
+            return cls.from_dict(spec)
+
+    def replace(self, **changes: Any) -> "CausalModel":
+        """A model with those keys changed. Variables, people and evidence are changed one by one."""
+        return self.from_dict(overlay(self.spec, fields(changes, KEYS)))
+
+    def solve(self, context: Settings | None = None, do: Settings | None = None) -> dict[str, Any]:
+        """Every variable's value in one context, after the interventions `do`."""
+        structure = self._structure
+        states = structure.solve(structure.context(context) | self._interventions(do), structure.names)
+        return structure.describe({node: states[node] for node in structure.names if node not in structure.priors})
+
+    def probability(
+        self, event: Event, do: Settings | None = None, given: Settings | None = None, after: Settings | None = None
+    ) -> float:
+        """The probability that the event would hold under `do`, given what was seen in the actual world.
+
+        `after` are the interventions, if any, of that actual world.
+        """
+        structure = self._structure.extended()
+        node = structure.event(event)
+        return self._distribution(structure, [node], do, given, after).get((1,), 0.0)
+
+    def distribution(
+        self,
+        variables: str | Sequence[str],
+        do: Settings | None = None,
+        given: Settings | None = None,
+        after: Settings | None = None,
+    ) -> dict[Any, float]:
+        """As `probability`, for each possible value of a variable, or tuple of values of several."""
+        nodes = [self._structure.node(name) for name in several(variables)]
+        found = self._distribution(self._structure, nodes, do, given, after)
+        return {values[0]: p for values, p in found.items()} if isinstance(variables, str) else found
+
+    def _distribution(
+        self, structure: Structure, nodes: list[int], do: Any, given: Any, after: Any
+    ) -> dict[Any, float]:
+        if not nodes:
+            raise InputError("name at least one variable")
+        worlds = Worlds(structure, Evidence(self._seen(given), self._interventions(after)))
+        world = worlds.world(self._interventions(do), nodes)
+        states, probabilities = worlds.joint([world[node] for node in nodes])
+        values = [[plain(each) for each in structure.circuit.gates[node].values] for node in nodes]
+        rows = sorted(zip(states.T.tolist(), probabilities.tolist(), strict=True))
+        return {tuple(map(list.__getitem__, values, row)): probability for row, probability in rows}
+
+    def _interventions(self, settings: Settings | None) -> States:
+        for name in mapping(settings, "{X: 1}"):
+            self._structure.endogenous(name)
+        return self._structure.states(settings)
+
+    def _seen(self, given: Settings | None) -> States:
+        return self._given | self._structure.states(given)
+
+    def witness(
+        self,
+        cause: Settings,
+        effect: Event,
+        context: Settings | None = None,
+        rather_than: Settings | None = None,
+        instead: Event | None = None,
+    ) -> Witness | None:
+        """What shows that `cause` is an actual cause of `effect` in that context, or None if it isn't one.
+
+        `rather_than` fixes the contrast to the cause, and `instead` what must then hold in place of the effect.
+        """
+        question = CauseQuestion(self._structure, effect, context)
+        return question.witness(self._interventions(cause), rather_than, instead)
+
+    def is_cause(
+        self,
+        cause: Settings,
+        effect: Event,
+        context: Settings | None = None,
+        rather_than: Settings | None = None,
+        instead: Event | None = None,
+    ) -> bool:
+        question = CauseQuestion(self._structure, effect, context)
+        return question.witness(self._interventions(cause), rather_than, instead, find_frozen=False) is not None
+
+    def causes(self, effect: Event, context: Settings | None = None, limit: int = 1000) -> list[Witness]:
+        """Every actual cause among the variables that the effect doesn't itself name, the smallest first."""
+        return CauseQuestion(self._structure, effect, context).all_causes(limit)
+
+    @property
+    def question(self) -> Question:
+        if self._question is None:
+            raise InputError("the model has no decision to judge: add `action`, `default_action` and `outcome`")
+        return self._question
+
+    @property
+    def actions(self) -> list[Any]:
+        return [self.question.show_action(action) for action in self.question.actions()]
+
+    def position(self, action: Any) -> int:
+        """Where an action, however it is spelt, stands in `actions`."""
+        return self.question.actions().index(self.question.read_action(action))
+
+    def counterfactual_harm(self, action: Any, given: Settings | None = None) -> CounterfactualHarm:
+        """Expected harm and benefit against the default action. With `hold`, those of the remaining paths."""
+        return counterfactual_harm(self.question, *self._action_and_evidence(action, given))
+
+    def quantitative_harm(self, action: Any, given: Settings | None = None) -> QuantitativeHarm:
+        """Harm that the action actually causes, below the default utility. `given` may fix the whole context."""
+        return quantitative_harm(self.question, *self._action_and_evidence(action, given))
+
+    def _action_and_evidence(self, typed: Any, given: Settings | None) -> tuple[States, Evidence]:
+        """Evidence follows the action in question, unless it says which action was taken."""
+        action, seen = self.question.read_action(typed), self._seen(given)
+        return action, Evidence(seen, {node: state for node, state in action.items() if node not in seen})
+
+    def check_comparable(self) -> None:
+        question, names = self.question, self._structure.names
+        consequences = [
+            names[node] for node in self._given if node in question.affected and node not in question.action
+        ]
+        if consequences and (untold := [names[node] for node in question.action if node not in self._given]):
+            raise InputError(
+                f"given: {listing(consequences)} depends on the action, "
+                f"so also give the value that {listing(untold)} had"
+            )

@@ -1,0 +1,58 @@
+"""Model files, with their scenarios, and the examples that ship with the package."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from elsewise.errors import InputError
+from elsewise.harm.fields import mapping, within
+from elsewise.harm.gaussian import GaussianModel
+from elsewise.harm.model import CausalModel
+from elsewise.harm.values import listing, suggestion
+from elsewise.yaml_files import read_yaml
+
+EXAMPLES = Path(__file__).parent / "examples"
+MAX_SCENARIOS = 100
+
+Model = CausalModel | GaussianModel
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.yaml"))
+
+
+def find_model(name: Path | str) -> Path:
+    """A file's path, or the bundled example of that name."""
+    if Path(name).exists():
+        return Path(name)
+    if name in example_names():
+        return EXAMPLES / f"{name}.yaml"
+    hint = suggestion(Path(name).stem, example_names()) or f"; the examples are {listing(example_names(), 20)}"
+    raise InputError(f"{name} is neither a file nor an example{hint}")
+
+
+def load_scenarios(name: Path | str) -> dict[str, Model]:
+    """The file's model under the name "", then each of its scenarios."""
+    spec = read_yaml(find_model(name))
+    with within(name):
+        is_gaussian = isinstance(spec, Mapping) and any(str(key).lower() == "gaussian" for key in spec)
+        model: Model = (GaussianModel if is_gaussian else CausalModel).from_dict(spec)
+        with within("scenarios"):
+            scenarios = mapping(model.spec.get("scenarios"), "{owed: {default_action: 1}}")
+            if len(scenarios) > MAX_SCENARIOS or "" in scenarios:
+                raise InputError(f"there may be {MAX_SCENARIOS} at most, each with a name")
+        return {"": model} | {str(title): _scenario(model, title, changes) for title, changes in scenarios.items()}
+
+
+def _scenario(model: Model, title: Any, changes: Any) -> Model:
+    with within(f"scenario '{title}'"):
+        return model.replace(**{str(key): value for key, value in mapping(changes, "{default_utility: 1}").items()})
+
+
+def load_model(name: Path | str, scenario: str = "") -> Model:
+    """The model of a file or a bundled example, as written or in one of its scenarios."""
+    scenarios = load_scenarios(name)
+    if scenario not in scenarios:
+        known = listing([f"'{each}'" for each in scenarios if each]) or "none"
+        raise InputError(f"{name} has no scenario '{scenario}'; it has {known}")
+    return scenarios[scenario]

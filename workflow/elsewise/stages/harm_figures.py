@@ -1,0 +1,14 @@
+"""The figures of the harm papers' experiments."""
+
+import pandas as pd
+
+from elsewise.report.harm_figures import FIGURES
+from elsewise.report.style import paper_figure
+from elsewise.stages.job import Job
+
+
+def run(job: Job) -> None:
+    tables = {name: pd.read_csv(path) for name, path in job.inputs.items()}
+    for name, (draw, size) in FIGURES.items():
+        with paper_figure(job.outputs[f"{name}_png"], job.outputs[f"{name}_pdf"], size) as figure:
+            draw(figure, tables)
