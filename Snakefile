@@ -4,10 +4,20 @@
 include: "workflow/rules/common.smk"
 
 
-for subject in ("harm", "fairness"):
-    if subject in config["run"] and Path(workflow.basedir, f"workflow/rules/{subject}.smk").exists():
+if "ranking" in config["run"]:
 
-        include: f"workflow/rules/{subject}.smk"
+    include: "workflow/rules/agents.smk"
+    include: "workflow/rules/ranking.smk"
+
+
+if "harm" in config["run"]:
+
+    include: "workflow/rules/harm.smk"
+
+
+if "fairness" in config["run"]:
+
+    include: "workflow/rules/fairness.smk"
 
 
 for name in ("training", "report"):

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-
 from elsewise.runner import modules
 from elsewise.runner.modules import imported_by, module_checksums, reachable_from
 

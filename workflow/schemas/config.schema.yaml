@@ -12,6 +12,13 @@ properties:
     type: [array, string, "null"]
     minItems: 1
     items: {type: string}
-  tasks: {type: object}
+  ranking: {$ref: ranking.schema.yaml}
+  tasks:
+    type: object
+    propertyNames:
+      type: string
+      title: a name of letters, digits, - and _, other than ranking, harm and fairness
+      pattern: '^(?!(ranking|harm|fairness)$)\w[\w-]*$'
+    additionalProperties: {$ref: task.schema.yaml}
   harm: {$ref: harm.schema.yaml}
   fairness: {$ref: fairness.schema.yaml}

@@ -12,7 +12,7 @@ from elsewise.errors import InputError
 from elsewise.files import replacing
 from elsewise.runner.checksums import checksum
 from elsewise.runner.disk import DISK_FULL, is_disk_full
-from elsewise.runner.modules import loaded_modules, module_checksums, reachable_from
+from elsewise.runner.modules import loaded_modules, module_checksums, own_code, reachable_from
 from elsewise.runner.order import Order
 from elsewise.runner.receipts import Receipt, without_folders
 from elsewise.stages.job import Job
@@ -45,6 +45,7 @@ def execute(order: Order, threads: int) -> None:
         stage=order.stage,
         params=without_folders(order.params),
         modules={path: modules[path] for path in sorted(used)},
+        own_code={path: checksum(Path(path)) for path in own_code(order.input_paths.values())},
         inputs=inputs,
         origins=order.origins,
         outputs=outputs,

@@ -15,7 +15,8 @@ SUBJECTS = ("ranking", "harm", "fairness")
 def load_config(root: Path, overlays: Iterable[Path] = (), typed: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """`root` holds the Snakefile. `typed` is what was given as `--config KEY=VALUE`.
 
-    In the result, `run` lists the subjects that run and `tasks` holds only the tasks that run.
+    In the result, `run` lists the subjects that run and `tasks` holds only the tasks that run, each filled in
+    from `ranking`.
     """
     schema = read_schema(root / "workflow/schemas/config.schema.yaml")
     config = _read(root / DEFAULTS, schema)
@@ -28,7 +29,7 @@ def load_config(root: Path, overlays: Iterable[Path] = (), typed: Mapping[str, A
         config = merged(config, _read(path, schema))
     config = merged(config, as_meant(dict(typed or {}), schema))
     if isinstance(config.get("tasks"), dict):
-        config["tasks"] = {name: task for name, task in config["tasks"].items() if task is not False}
+        config["tasks"] = {name: task for name, task in config["tasks"].items() if not _is_off(task)}
     if found := faults(config, schema):
         raise InputError("bad config: " + "\n  and ".join(found))
     return _selected(config)
@@ -43,6 +44,10 @@ def merged(base: dict[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
         elif value is not None:  # a heading whose lines are all commented out
             result[key] = merged(base[key], value) if isinstance(value, Mapping) else value
     return result
+
+
+def _is_off(task: Any) -> bool:
+    return str(task).lower() in ("false", "no", "off")
 
 
 def _read(path: Path, schema: Schema) -> dict[str, Any]:
@@ -64,6 +69,6 @@ def _selected(config: dict[str, Any]) -> dict[str, Any]:
     for word in run:
         if word not in allowed:
             raise InputError(f"bad config: run names {word!r}{not_among(word, allowed)}")
-    tasks = {name: task for name, task in tasks.items() if name in run or "ranking" in run}
+    tasks = {name: merged(config["ranking"], task) for name, task in tasks.items() if name in run or "ranking" in run}
     subjects = [subject for subject in SUBJECTS if (bool(tasks) if subject == "ranking" else subject in run)]
     return config | {"run": subjects, "tasks": tasks}

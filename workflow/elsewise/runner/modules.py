@@ -1,9 +1,11 @@
-"""Which of the package's modules a stage depends on."""
+"""Which modules a stage depends on."""
 
 import ast
 import hashlib
+import os
 import sys
-from collections.abc import Iterator
+import sysconfig
+from collections.abc import Iterable, Iterator
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -31,6 +33,27 @@ def path_of(module: str) -> str | None:
 
 def loaded_modules() -> set[str]:
     return {path for name in list(sys.modules) if (path := path_of(name))}
+
+
+def own_code(inputs: Iterable[str]) -> list[str]:
+    """The user's modules that this process has loaded: from the working folder, PYTHONPATH, or beside an input."""
+    named = [".", *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
+    homes = [
+        Path(home).absolute() for home in (*named, *(Path(path).parent for path in inputs if path.endswith(".py")))
+    ]
+    homes += [home.resolve() for home in homes]
+    files = {
+        Path(file) for module in list(sys.modules.values()) if (file := getattr(module, "__dict__", {}).get("__file__"))
+    }
+    libraries = [PACKAGE, Path(sysconfig.get_path("stdlib"))]
+    return sorted(
+        os.path.relpath(file)
+        for file in files
+        if not {"site-packages", "dist-packages"} & set(file.parts)
+        and any(map(file.is_relative_to, homes))
+        and not any(map(file.is_relative_to, libraries))
+        and file.is_file()
+    )
 
 
 def imported_by(path: str) -> set[str]:

@@ -17,6 +17,7 @@ class Receipt:
     stage: str
     params: dict[str, Any]
     modules: dict[str, str]
+    own_code: dict[str, str | None]
     inputs: dict[str, str | None]
     origins: dict[str, str]
     outputs: dict[str, str | None]
@@ -64,6 +65,7 @@ def broken_terms(
         yield f"its stage changed from {receipt.stage} to {order.stage}"
     if not order.download:
         yield from (f"module {path} changed" for path, old in receipt.modules.items() if modules.get(path) != old)
+        yield from (f"your module {path} changed" for path, old in receipt.own_code.items() if checksum(path) != old)
     inputs = order.input_paths
     yield from (f"it no longer reads {label.partition(': ')[2]}" for label in receipt.inputs if label not in inputs)
     if receipt.inputs.keys() == inputs.keys() and list(receipt.inputs) != list(inputs):

@@ -69,11 +69,13 @@ def as_meant(value: Any, schema: Schema) -> Any:
         value = spelled_as(value, choices)
         if value in choices or "string" in kinds or not kinds:
             return value
-        if "array" in kinds:
+        if kinds & {"number", "integer"} and not isinstance(number := plain_value(value.strip()), str):
+            return as_meant(number, schema)
+        if "array" in kinds and not choices:
             words = [word.strip() for word in value.split(",")]
             # `0,5` may be a half, so only words are split.
-            return as_meant(words, schema) if all(word[:1].isalpha() for word in words) else value
-        value = _TRUTH.get(value.lower(), value) if "boolean" in kinds else plain_value(value.strip())
+            return as_meant(words, schema) if len(words) == 1 or all(word[:1].isalpha() for word in words) else value
+        value = _TRUTH.get(value.lower(), value) if "boolean" in kinds else value
     if isinstance(value, float) and value.is_integer() and "integer" in kinds and "number" not in kinds:
         return int(value)
     if isinstance(value, int | float) and kinds == {"array"}:
