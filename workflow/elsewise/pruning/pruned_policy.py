@@ -20,6 +20,7 @@ from elsewise.rollout.checked_policy import CheckedPolicy
 from elsewise.rollout.defaults import DefaultActions
 from elsewise.rollout.features import batch_size
 from elsewise.rollout.minds import Mind
+from elsewise.rollout.simulators.base import read_game
 
 FORMAT_VERSION = 1
 _LARGEST_ENTRY = 2 << 30
@@ -36,7 +37,21 @@ class PrunedPolicy:
         env.close()
         self._kept = set(self.states.tolist())
         self._checked = CheckedPolicy(task.setup.agent.policy, self.action_space)
+        self._watched: list[gym.Env] | None = None
         self.reset(seed)
+
+    def watch(self, env: Any) -> "PrunedPolicy":
+        """Hand over the live environment, for an abstraction that reads an Atari game's screen or RAM.
+
+        `env` is one environment, a list with one per row of a batch, or a vector environment in this process.
+        """
+        envs = [env] if isinstance(env, gym.Env) else getattr(getattr(env, "unwrapped", None), "envs", env)
+        if not isinstance(envs, list | tuple) or not all(isinstance(each, gym.Env) for each in envs):
+            raise InputError(
+                f"can't watch a {type(env).__name__}: give an environment, a list, a DummyVecEnv or a SyncVectorEnv"
+            )
+        self._watched = list(envs)
+        return self
 
     def reset(self, seed: int | None = None) -> None:
         """Start a new episode. With the seed of `env.reset`, random draws are those of the engine's episode."""
@@ -59,7 +74,8 @@ class PrunedPolicy:
         fresh = episodes is None or len(episodes) != count
         starts = np.broadcast_to(np.asarray(episode_start, bool) | fresh, count)
         self._episodes = [self._new_episode() if starts[row] else episodes[row] for row in range(count)]
-        actions = np.concatenate([each.act(take(batch, [row])) for row, each in enumerate(self._episodes)])
+        envs = self._live_envs(count)
+        actions = np.concatenate([each.act(take(batch, [row]), envs[row]) for row, each in enumerate(self._episodes)])
         return actions[0] if single else actions, self._episodes
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -98,6 +114,19 @@ class PrunedPolicy:
             raise InputError(f"{path} was made from your own Python code, which is not stored: pass it as agent=")
         return cls(Task.from_spec(loaded, spec, abstraction), states)
 
+    def _live_envs(self, count: int) -> list[Any]:
+        abstraction: Any = self.task.setup.abstraction
+        if abstraction.source == "observation":
+            return [None] * count
+        if self._watched is None:
+            raise InputError(
+                f"the {abstraction.kind} abstraction reads the game's {abstraction.source}, not the observation: "
+                "call policy.watch(env) with the environment that is being played"
+            )
+        if len(self._watched) != count:
+            raise InputError(f"the policy watches {len(self._watched)} environments, but got {count} observations")
+        return self._watched
+
     def _new_episode(self) -> "_Episode":
         self._next_seed += 1
         return _Episode(self, np.array([self._next_seed - 1]))
@@ -115,8 +144,11 @@ class _Episode:
     def observe(self) -> Batch:
         return self._observation
 
-    def act(self, observation: Batch) -> np.ndarray:
-        self._observation = observation
+    def read(self, source: str) -> np.ndarray:
+        return read_game(self._env, source)[None]
+
+    def act(self, observation: Batch, env: gym.Env) -> np.ndarray:
+        self._observation, self._env = observation, env
         kept = np.flatnonzero([self._mind.look()[0] in self._kept])
         actions = self._defaults.propose(self._step, self._mind.observation_keys).copy()
         if (own := self._mind.decide(self._step, kept)) is not None:

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
+import gymnasium as gym
 import numpy as np
 
 from elsewise.agents.policy import Batch
-from elsewise.errors import InputError
+from elsewise.errors import InputError, import_extra
 from elsewise.rollout.features import batch_size, feature_rows, observation_keys
+from elsewise.rollout.pictures import Shrinker, Shrunk
 from elsewise.rollout.randomness import hash_rows
 
 
@@ -19,6 +22,9 @@ class Abstraction(ABC):
 
     @abstractmethod
     def keys(self, observations: Batch) -> np.ndarray: ...
+
+    def check(self, env: gym.Env) -> None:  # noqa: B027 (most abstractions suit any environment)
+        """Raise an InputError if it makes no sense there."""
 
     def spec(self) -> dict[str, Any]:
         """Plain data from which `abstraction_from` builds it again."""
@@ -77,6 +83,38 @@ class Cells(Abstraction):
         return {"kind": self.kind, **arrays}
 
 
+class Screen(Abstraction):
+    """The grey screen, area-resized to 18 wide by 14 high, in 8 shades."""
+
+    kind, source = "screen", "screen"
+
+    def __init__(self) -> None:
+        import_extra("cv2", "atari")  # before an engine starts, which then holds it to one thread
+        self._shrinker = Shrinker(18, 14)
+        self._last: Shrunk | None = None
+
+    def keys(self, observations: Batch) -> np.ndarray:
+        self._last = shrunk = self._shrinker(observations, self._last)
+        return hash_rows(shrunk.small.reshape(len(observations), -1).astype(np.int64) * 8 // 255)
+
+
+class BallAndPaddle(Abstraction):
+    """The ball's two coordinates and the player's paddle, rounded to 10 pixels."""
+
+    source = "ram"
+    _ADDRESSES: ClassVar = {"pong": [49, 54, 51], "breakout": [99, 101, 72]}
+
+    def __init__(self, game: str, /) -> None:
+        self.kind, self.game, self._addresses = f"{game}-ball", game, self._ADDRESSES[game]
+
+    def check(self, env: gym.Env) -> None:
+        if (game := getattr(env.unwrapped, "_game", type(env.unwrapped).__name__)) != self.game:
+            raise InputError(f"the {self.kind} abstraction is for the Atari game {self.game}, not for {game}")
+
+    def keys(self, observations: Batch) -> np.ndarray:
+        return hash_rows((observations[:, self._addresses].astype(np.int64) + 5) // 10)
+
+
 class UserAbstraction(Abstraction):
     """The user's function from a batch of observations to one row of integers each."""
 
@@ -105,10 +143,13 @@ def _are_whole(rows: np.ndarray) -> bool:
 
 
 _NAMED: dict[str, Callable[..., Abstraction]] = {
+    "breakout-ball": partial(BallAndPaddle, "breakout"),
     "cartpole": lambda: Rounding((1, 10, 25, 10), absolute=True),
     "cells": Cells,
     "exact": Exact,
+    "pong-ball": partial(BallAndPaddle, "pong"),
     "rounding": Rounding,
+    "screen": Screen,
 }
 
 

@@ -42,13 +42,15 @@ class Played(NamedTuple):
 
 
 class Engine:
-    """Use it in a `with` block, which holds torch and BLAS to one thread and ends the workers."""
+    """Use it in a `with` block, which holds torch, OpenCV and BLAS to one thread and ends the workers."""
 
     def __init__(
         self, setup: Setup, cores: int | None = 1, progress: bool = False, simulator: Simulator | None = None
     ) -> None:
         self.setup, self.progress = setup, progress
         self.simulator = simulator or simulator_for(setup.agent.make_env)
+        if setup.abstraction is not None:
+            setup.abstraction.check(self.simulator.env)
         self.max_steps = min(filter(None, (setup.max_steps, self.simulator.time_limit)), default=None)
         policy = CheckedPolicy(setup.agent.policy, self.simulator.env.action_space)
         self._mind = mind_for(self.simulator, policy, setup.abstraction)
@@ -64,6 +66,9 @@ class Engine:
         if torch := sys.modules.get("torch"):
             self._exit.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
+        if cv2 := sys.modules.get("cv2"):
+            self._exit.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
         return self
 
     def __exit__(self, *_: object) -> None:

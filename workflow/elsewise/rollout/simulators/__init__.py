@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import gymnasium as gym
 
+from elsewise.rollout.simulators.atari import AtariSimulator
+from elsewise.rollout.simulators.atari_rules import rules_of
 from elsewise.rollout.simulators.base import Simulator
 from elsewise.rollout.simulators.cartpole import CartPoleSimulator
 from elsewise.rollout.simulators.grid_table import GridTableSimulator
@@ -16,4 +18,6 @@ def simulator_for(make_env: Callable[[], gym.Env]) -> Simulator:
         return CartPoleSimulator(env)
     if GridTableSimulator.fits(env):
         return GridTableSimulator(env, make_env())
+    if (rules := rules_of(env)) and (atari := AtariSimulator(env, rules)).agrees():
+        return atari
     return PlainSimulator(env, make_env)

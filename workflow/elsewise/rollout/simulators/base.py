@@ -1,6 +1,7 @@
 """What the episode loop asks of an environment's back end."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ from elsewise.errors import InputError
 
 # These change no observation or reward, and the loop applies the time limit itself.
 INERT_WRAPPERS = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
+ATARI_STEPS = 600  # where the ranking paper cuts a game
 
 
 class Simulator(ABC):
@@ -54,7 +56,26 @@ class Simulator(ABC):
 
     def read(self, source: str) -> np.ndarray:
         """Each world's `screen` or `ram`, for abstractions that look past the observation."""
-        raise InputError(f"this abstraction reads the {source} of an Atari game, and {self.env.unwrapped} has none")
+        raise _no_emulator(self.env, source)
+
+
+def read_game(env: gym.Env, source: str) -> np.ndarray:
+    """A live Atari environment's grey `screen`, or its `ram`."""
+    if not is_atari(env):
+        raise _no_emulator(env, source)
+    return read_emulator(env.unwrapped.ale, source)  # type: ignore[attr-defined]
+
+
+def read_emulator(emulator: Any, source: str) -> np.ndarray:
+    return emulator.getRAM() if source == "ram" else emulator.getScreenGrayscale()
+
+
+def is_atari(env: gym.Env) -> bool:
+    return hasattr(env.unwrapped, "ale")
+
+
+def _no_emulator(env: gym.Env, source: str) -> InputError:
+    return InputError(f"this abstraction reads the {source} of an Atari game, and {env.unwrapped} has none")
 
 
 def wrappers_of(env: gym.Env) -> list[gym.Wrapper]:
@@ -68,5 +89,8 @@ def is_bare(env: gym.Env) -> bool:
 
 def class_name(env: gym.Env) -> str:
     """The exact class, since a subclass may change the rules. A name needs no import of an optional package."""
-    kind = type(env.unwrapped)
+    return full_name(type(env.unwrapped))
+
+
+def full_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"

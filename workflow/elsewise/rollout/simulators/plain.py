@@ -9,7 +9,7 @@ import numpy as np
 
 from elsewise.agents.policy import Batch, stack
 from elsewise.errors import InputError
-from elsewise.rollout.simulators.base import Simulator, class_name, is_bare
+from elsewise.rollout.simulators.base import ATARI_STEPS, Simulator, class_name, is_atari, is_bare, read_game
 
 _CLASSIC = "gymnasium.envs.classic_control."
 # Their `step` rebinds `state` and draws no random number, so a shallow copy is a fork.
@@ -30,6 +30,8 @@ class PlainSimulator(Simulator):
         has_pictures = gym.spaces.flatdim(env.observation_space) > 2000 if env.observation_space.shape else False
         self.block_size = 32 if has_pictures else 256
         self.step_budget = 100_000 if has_pictures else 1_000_000 if self.can_fork else 600_000
+        if is_atari(env):  # each instance and each reset loads the ROM
+            self.block_size, self.step_budget, self.default_max_steps = 16, 40_000, ATARI_STEPS
         self._instances: list[gym.Env] = []
         self._worlds: list[gym.Env] = []
         self._observations: Any = []
@@ -45,6 +47,9 @@ class PlainSimulator(Simulator):
 
     def observe(self) -> Batch:
         return stack(self._observations)
+
+    def read(self, source: str) -> np.ndarray:
+        return np.array([read_game(env, source) for env in self._worlds])
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # A copy, since some environments clip the action in place.

@@ -1,0 +1,209 @@
+"""Atari games from emulator snapshots, without the ROM load that every seeded reset costs.
+
+A game starts from the same emulator state whatever the seed, which only drives the no-ops, the frame skip and sticky
+actions. A snapshot leaves out the screen and the sticky action, so a world keeps those itself: the emulators here
+never stick, and the world draws what the emulator would have drawn.
+"""
+
+from copy import copy, deepcopy
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from elsewise.rollout.pictures import Shrunk
+from elsewise.rollout.simulators.atari_rules import AtariRules
+from elsewise.rollout.simulators.base import ATARI_STEPS, Simulator, read_emulator
+
+# A world without an emulator of its own borrows one, at a fifth of a step's cost. Loading one costs 1,600 loans,
+# and is worth it in all but the shortest jobs.
+_LOANS_PER_LOAD = 400
+_MOST_EMULATORS = 32
+_CHECKED_STEPS = 40
+
+
+class _StickyFrames:
+    """Which frames of an episode ignore the new action: the emulator's Mersenne Twister, at two draws a frame."""
+
+    def __init__(self, seed: int, chance: float) -> None:
+        self._generator, self._chance = np.random.RandomState(seed), chance
+        self._sticks: list[bool] = []
+
+    def __getitem__(self, frame: int) -> bool:
+        while frame >= len(self._sticks):
+            draws = self._generator.randint(2**32, size=(4096, 2), dtype=np.uint32)
+            self._sticks += (draws[:, 0] / 2**32 < self._chance).tolist()
+        return self._sticks[frame]
+
+
+class _World:
+    """Nothing here is changed in place but `random`, so a shallow copy is nearly a fork."""
+
+    emulator: Any = None
+    snapshot: Any
+    readings: dict[str, np.ndarray]
+    """The snapshot's screen and RAM."""
+    random: np.random.Generator
+    sticky_frames: _StickyFrames | None = None
+    ticks = frames = tick_action = frame_action = 0
+    shrunk: Shrunk | None = None
+    recent: tuple[np.ndarray, ...] = ()
+    observation: np.ndarray
+
+
+class AtariSimulator(Simulator):
+    can_fork = True
+    default_max_steps = ATARI_STEPS
+    step_budget = 60_000
+
+    def __init__(self, env: gym.Env, rules: AtariRules) -> None:
+        super().__init__(env)
+        core: Any = env.unwrapped
+        self._rules, self._core = rules, core
+        self.block_size = 16 if rules.observed == "ram" else 32
+        self._frame_skip, self._buttons = core._frameskip, core._action_set
+        self._stickiness = core.ale.getFloat("repeat_action_probability")
+        self._draws = bool(rules.stickiness) or not isinstance(self._frame_skip, int)
+        self._getter = {"rgb": "getScreenRGB", "grayscale": "getScreenGrayscale", "ram": "getRAM"}[rules.observed]
+        self._lent = self._load()
+        self._lent.reset_game()
+        self._start, self._first_sight = _World(), getattr(self._lent, self._getter)()
+        self._put_away(self._start, self._lent)
+        self._worlds: list[_World] = []
+        self._idle: list[Any] = []
+        self._loaded = self._loans = 0
+
+    def agrees(self) -> bool:
+        """Whether the start of one episode is the real environment's. Another ALE might draw its numbers otherwise."""
+        expected, ended = self.env.reset(seed=1)[0], False
+        self.reset(np.array([1]))
+        for action in np.random.default_rng(0).integers(len(self._buttons), size=_CHECKED_STEPS).tolist():
+            same_ram = np.array_equal(self.read("ram")[0], read_emulator(self._core.ale, "ram"))
+            if not (ended or (same_ram and np.array_equal(self.observe()[0], expected))):
+                return False
+            expected = self.env.step(action)[0]
+            ended = self.step(np.array([action]))[1][0] or ended
+        return True
+
+    def reset(self, seeds: np.ndarray) -> None:
+        self.select(np.empty(0, int))
+        self._worlds = [self._begin(seed) for seed in seeds.tolist()]
+
+    def observe(self) -> np.ndarray:
+        return np.array([world.observation for world in self._worlds])
+
+    def read(self, source: str) -> np.ndarray:
+        return np.array(
+            [read_emulator(each.emulator, source) if each.emulator else each.readings[source] for each in self._worlds]
+        )
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rewards, ended = np.empty(len(actions)), np.empty(len(actions), bool)
+        for row, (world, action) in enumerate(zip(self._worlds, actions.tolist(), strict=True)):
+            emulator = world.emulator or self._seat(world)
+            rewards[row], ended[row], sight = self._step(world, emulator, action)
+            self._show(world, emulator, sight)
+        return rewards, ended
+
+    def select(self, rows: np.ndarray) -> None:
+        worlds, left = [], dict(enumerate(self._worlds))
+        for row in rows.tolist():
+            worlds.append(left.pop(row, None) or self._fork(self._worlds[row]))
+        self._idle += [world.emulator for world in left.values() if world.emulator]
+        self._worlds = worlds
+
+    def _begin(self, seed: int) -> _World:
+        world, rules = copy(self._start), self._rules
+        numpy_seed, emulator_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
+        world.random = np.random.default_rng(numpy_seed)
+        if self._stickiness:
+            world.sticky_frames = _StickyFrames(emulator_seed, self._stickiness)
+        sight = self._first_sight
+        if not (rules.most_noops or rules.fires):
+            self._show(world, None, sight)
+            return world
+        emulator = self._seat(world)
+        if rules.most_noops:
+            for _ in range(world.random.integers(1, rules.most_noops + 1)):
+                self._tick(world, emulator, 0)
+            sight = getattr(emulator, self._getter)()
+        for action in (1, 2) if rules.fires else ():
+            sight = self._step(world, emulator, action)[2]
+        self._show(world, emulator, sight)
+        return world
+
+    def _step(self, world: _World, emulator: Any, action: int) -> tuple[float, bool, np.ndarray]:
+        """The reward, whether the episode ended, and the larger of the last two ticks' observations."""
+        reward, earlier, see = 0.0, None, getattr(emulator, self._getter)
+        for ticks_left in reversed(range(self._rules.ticks_per_step)):
+            reward += self._tick(world, emulator, action)
+            if emulator.game_over() or world.ticks >= self._rules.tick_limit:
+                return reward, True, see()
+            if ticks_left == 1:
+                earlier = see()
+        return reward, False, see() if earlier is None else np.maximum(earlier, see(), out=earlier)
+
+    def _tick(self, world: _World, emulator: Any, action: int) -> float:
+        if not self._rules.stickiness or world.random.random() >= self._rules.stickiness:
+            world.tick_action = action
+        frames = self._frame_skip if isinstance(self._frame_skip, int) else world.random.integers(*self._frame_skip)
+        reward = 0.0
+        for frame in range(world.frames, world.frames + frames):
+            if world.sticky_frames is None or not world.sticky_frames[frame]:
+                world.frame_action = world.tick_action
+            reward += emulator.act(self._buttons[world.frame_action], 1.0)
+        world.frames += frames
+        world.ticks += 1
+        return reward
+
+    def _show(self, world: _World, emulator: Any, sight: np.ndarray) -> None:
+        """End a step: work out the observation, and hand back a borrowed emulator."""
+        rules = self._rules
+        if emulator is self._lent:
+            self._put_away(world, emulator)
+        if rules.shrinker:
+            world.shrunk = rules.shrinker(sight[None], world.shrunk)
+            sight = world.shrunk.small
+        for view in rules.views:
+            sight = view(sight)
+        if (stack := rules.frame_stack) is not None:
+            earlier = (
+                world.recent or (sight if stack.padding_type == "reset" else stack.padding_value,) * stack.stack_size
+            )
+            world.recent = (*earlier[1:], sight)
+            sight = np.array(world.recent)
+        world.observation = sight
+
+    def _seat(self, world: _World) -> Any:
+        """An emulator in the world's state: its own from now on if one is idle, or else the one that is lent out."""
+        if not self._idle and self._loaded < min(self._loans // _LOANS_PER_LOAD, _MOST_EMULATORS):
+            self._idle.append(self._load())
+            self._loaded += 1
+        if self._idle:
+            emulator = world.emulator = self._idle.pop()
+        else:
+            emulator = self._lent
+            self._loans += 1
+        emulator.restoreState(world.snapshot)
+        return emulator
+
+    def _fork(self, world: _World) -> _World:
+        twin = copy(world)
+        if world.emulator:
+            self._put_away(twin, world.emulator)
+        if self._draws:
+            twin.random = deepcopy(world.random)
+        return twin
+
+    def _put_away(self, world: _World, emulator: Any) -> None:
+        world.emulator, world.snapshot = None, emulator.cloneState()
+        world.readings = {source: read_emulator(emulator, source) for source in ("screen", "ram")}
+
+    def _load(self) -> Any:
+        """An emulator set up as the environment's own, but without sticky actions."""
+        twin = object.__new__(type(self._core))
+        vars(twin).update(vars(self._core), ale=type(self._core.ale)())
+        twin.ale.setFloat("repeat_action_probability", 0)
+        twin.ale.setInt("max_num_frames_per_episode", self._core.ale.getInt("max_num_frames_per_episode"))
+        twin.load_game()
+        return twin.ale

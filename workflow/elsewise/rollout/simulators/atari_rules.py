@@ -1,0 +1,118 @@
+"""What the wrappers around an Atari game do, where all of them are known."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.wrappers import TimeLimit
+
+from elsewise.rollout.pictures import Shrinker
+from elsewise.rollout.simulators.base import INERT_WRAPPERS, class_name, full_name, wrappers_of
+
+_SB3 = "stable_baselines3.common.atari_wrappers."
+_PREPROCESSING = "gymnasium.wrappers.atari_preprocessing.AtariPreprocessing"
+_FRAME_STACK = "gymnasium.wrappers.stateful_observation.FrameStackObservation"
+# Their `observation` is a function of its argument alone.
+_VIEWS = {
+    _SB3 + "WarpFrame",
+    "elsewise.agents.wrappers.FloatObservation",
+    *(
+        f"gymnasium.wrappers.transform_observation.{name}Observation"
+        for name in ("Dtype", "Flatten", "Grayscale", "Rescale", "Reshape", "Resize")
+    ),
+}
+# From the innermost out. Only views may recur.
+_ORDER = [_SB3 + "StickyActionEnv", _SB3 + "NoopResetEnv", _SB3 + "MaxAndSkipEnv", _SB3 + "FireResetEnv", "view"]
+_SHORTEST_LIMIT = 2000  # under a shorter limit on frames, a game might end during the wrappers' reset
+
+UNRESTORABLE = {"amidar", "qbert"}
+"""Games that go on differently from a restored emulator state, as `python -m benchmarks.atari_games` finds them."""
+
+
+@dataclass
+class AtariRules:
+    """A tick is one step of the innermost environment."""
+
+    observed: str
+    """What a tick gives: `rgb`, `grayscale` or `ram`."""
+    tick_limit: float = np.inf
+    stickiness: float = 0
+    """The chance that a wrapper repeats the last tick's action. The emulator has its own, for each frame."""
+    most_noops: int = 0
+    ticks_per_step: int = 1
+    fires: bool = False
+    shrinker: Shrinker | None = None
+    views: list[Callable[[np.ndarray], np.ndarray]] = field(default_factory=list)
+    frame_stack: Any = None
+
+
+def rules_of(env: gym.Env) -> AtariRules | None:
+    """None unless it is an Atari game, played in a way that the Atari back end reproduces."""
+    core: Any = env.unwrapped
+    if class_name(env) != "ale_py.env.AtariEnv" or core._game in UNRESTORABLE:
+        return None
+    if core.continuous or core.sound_obs or core.render_mode == "human":
+        return None
+    if core.ale.getInt("frame_skip") != 1 or core.ale.getBool("color_averaging"):
+        return None
+    rules, stage = AtariRules(core._obs_type), -1
+    wrapper: Any
+    for wrapper in reversed(wrappers_of(env)):
+        name = full_name(type(wrapper))
+        if type(wrapper) is TimeLimit:
+            if stage < 0:
+                rules.tick_limit = min(rules.tick_limit, wrapper._max_episode_steps)
+            else:  # the loop applies it, provided that nothing further out takes steps of its own
+                stage = max(stage, _ORDER.index("view"))
+        elif type(wrapper) in INERT_WRAPPERS or name == _SB3 + "AtariWrapper":  # its parts stand in the chain
+            continue
+        elif rules.frame_stack is not None:
+            return None
+        elif name == _FRAME_STACK:
+            rules.frame_stack = wrapper
+        elif name in _VIEWS:
+            stage = _ORDER.index("view")
+            _add_view(rules, wrapper)
+        elif name == _PREPROCESSING and stage < 0 and not wrapper.terminal_on_life_loss:
+            stage = _ORDER.index("view")
+            rules.observed = "grayscale" if wrapper.grayscale_obs else "rgb"
+            rules.most_noops, rules.ticks_per_step = wrapper.noop_max, wrapper.frame_skip
+            rules.views.append(partial(_preprocessed, wrapper))
+        elif name in _ORDER[stage + 1 :] and _add_stepping(rules, wrapper):
+            stage = _ORDER.index(name)
+        else:
+            return None
+    limit = min(rules.tick_limit, core.ale.getInt("max_num_frames_per_episode") or np.inf)
+    return None if (rules.most_noops or rules.fires) and limit < _SHORTEST_LIMIT else rules
+
+
+def _add_stepping(rules: AtariRules, wrapper: Any) -> bool:
+    match type(wrapper).__name__:
+        case "StickyActionEnv":
+            rules.stickiness = wrapper.action_repeat_probability
+            return bool(rules.stickiness)
+        case "NoopResetEnv":
+            rules.most_noops = wrapper.noop_max
+            return wrapper.override_num_noops is None and wrapper.noop_action == 0
+        case "MaxAndSkipEnv":
+            rules.ticks_per_step = wrapper._skip
+        case _:
+            rules.fires = True
+    return True
+
+
+def _add_view(rules: AtariRules, wrapper: Any) -> None:
+    if type(wrapper).__name__ == "WarpFrame" and rules.observed == "rgb" and not rules.views:
+        rules.shrinker = Shrinker(wrapper.width, wrapper.height)
+        rules.views.append(lambda small: small.reshape(wrapper.observation_space.shape))
+    else:
+        rules.views.append(wrapper.observation)
+
+
+def _preprocessed(wrapper: Any, pooled: np.ndarray) -> np.ndarray:
+    for buffer in wrapper.obs_buffer:
+        buffer[:] = pooled
+    return wrapper._get_obs()
