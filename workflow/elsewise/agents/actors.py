@@ -1,8 +1,8 @@
-"""The acting half of a Stable-Baselines3 policy, as an `Mlp` where it is one and as a direct torch forward otherwise."""
+"""The acting half of a Stable-Baselines3 policy: an `Mlp` where it is one, and otherwise a direct torch forward."""
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -87,7 +87,7 @@ def quiet_torch() -> Iterator[None]:
 
 
 def fast_policy(policy: BasePolicy, blueprint: Any) -> NetworkPolicy:
-    """A policy on the observations that SB3's would get, checked against its `predict`. It shares no weights with it."""
+    """A copy of the policy's actor, on the same observations, checked against its `predict`."""
     actor = copy.deepcopy(find_actor(policy))
     if actor.quantiles > 1:
         actor.layers[-1] = _mean_of_quantiles(actor.layers[-1], actor.quantiles)
@@ -177,8 +177,7 @@ class TorchNetwork:
         """Outputs as (outputs, episodes), and the next memory."""
         episodes = len(next(iter(inputs.values())) if isinstance(inputs, dict) else inputs)
         chunks = [slice(start, start + self.chunk) for start in range(0, max(episodes, 1), self.chunk)]
-        # cuDNN would otherwise round to 10 bits, and change actions.
-        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        with torch.inference_mode(), _full_precision() if self.on_gpu else nullcontext():
             outputs, memories = zip(*(self._forward(take(inputs, c), take(memory, c)) for c in chunks), strict=True)
         return np.concatenate(outputs).T, None if memory is None else np.concatenate(memories)
 
@@ -201,6 +200,11 @@ class TorchNetwork:
         if isinstance(batch, dict):
             return {key: self._tensors(batch[key]) for key in self.space}  # type: ignore[attr-defined]
         return torch.from_numpy(np.require(batch, requirements="CW")).to(self.device)
+
+
+def _full_precision() -> Any:
+    """cuDNN would otherwise round to 10 bits, and change actions."""
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
 
 
 def _check(fast: NetworkPolicy, policy: BasePolicy) -> None:

@@ -38,7 +38,7 @@ class EnvChoice:
         saved_kwargs: dict[str, Any] | None = None,
         saved_wrappers: Sequence[Wrapper] = (),
     ) -> EnvRecipe:
-        """The user's arguments override the saved ones. The user's wrappers replace their namesakes, or go outermost."""
+        """The user's arguments override the saved ones. Their wrappers replace their namesakes, or go outermost."""
         env = saved_env if self.env is None else self.env
         if isinstance(env, gym.Env):
             base = recipe_of(env, notes)

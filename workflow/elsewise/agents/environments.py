@@ -14,6 +14,7 @@ from gymnasium.envs.registration import find_highest_version, get_env_id, parse_
 from elsewise.agents import trust
 from elsewise.errors import InputError
 
+_HIDE_VELOCITY = "elsewise.agents.wrappers.HideVelocity"
 _VELOCITIES = {
     "CartPole": [1, 3],
     "LunarLander": [2, 3, 5],
@@ -61,7 +62,8 @@ class EnvRecipe:
     @property
     def name(self) -> str:
         if isinstance(self.source, str):
-            return self.source.rpartition(":")[2]
+            hides_velocity = any(wrapper.source == _HIDE_VELOCITY for wrapper in self.wrappers)
+            return self.source.rpartition(":")[2].replace("-v", "NoVel-v" if hides_velocity else "-v")
         with contextlib.closing(self()) as env:
             return env.unwrapped.spec.id if env.unwrapped.spec else type(env.unwrapped).__name__
 
@@ -138,7 +140,7 @@ def recipe_for_id(source: str, notes: list[str], trusted: Collection[str] = ()) 
         trust.require_trust(module, source, trusted)
     if not _is_playable(_register(source.strip())):
         if (hidden := re.fullmatch(r"(\w+)NoVel(-v\d+)", env_id)) and hidden[1] in _VELOCITIES:
-            hide = Wrapper("elsewise.agents.wrappers.HideVelocity", {"entries": _VELOCITIES[hidden[1]]})
+            hide = Wrapper(_HIDE_VELOCITY, {"entries": _VELOCITIES[hidden[1]]})
             return EnvRecipe(recipe_for_id(hidden[1] + hidden[2], notes).source, wrappers=(hide,))
         if atari := re.fullmatch(r"((?:ALE/)?[A-Za-z]+?)(-ram)?(Deterministic|NoFrameskip)?(-v\d)", env_id):
             game, ram, pace, version = atari.groups("")

@@ -10,7 +10,7 @@ from elsewise.agents.preprocessing import flatten
 
 CHUNK_VALUES = 1 << 16  # activations per chunk: two layers of them stay in a core's cache
 
-_ZERO = np.zeros((), np.float32)
+_ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
 
 
 def _elu(x: np.ndarray, alpha: float) -> None:
@@ -52,6 +52,7 @@ class Mlp:
 
     def __post_init__(self) -> None:
         self._chunk = max(128, CHUNK_VALUES // max(len(layer.weight) for layer in self.layers))
+        self._steps = _prepared(self.layers)
 
     def __call__(self, inputs: np.ndarray, memory: None = None) -> tuple[np.ndarray, None]:
         """Outputs as (outputs, episodes): NumPy is far faster along a long last axis."""
@@ -61,10 +62,32 @@ class Mlp:
         starts = range(0, columns.shape[1], self._chunk)
         return np.concatenate([self._forward(columns[:, i : i + self._chunk]) for i in starts], axis=1), None
 
+    @np.errstate(over="ignore", invalid="ignore")  # exp may overflow harmlessly, and the policy reports NaN
     def _forward(self, x: np.ndarray) -> np.ndarray:
-        for layer in self.layers:
-            x = layer.weight @ x
-            x += layer.bias
-            for name, *arguments in layer.activations:
-                ACTIVATIONS[name][0](x, *arguments)
+        for weight, bias, activations in self._steps:
+            x = weight.dot(x)
+            x += bias
+            for activate, arguments in activations:
+                activate(x, *arguments)
         return x
+
+
+def _falling_logistic(x: np.ndarray) -> None:
+    np.exp(x, out=x)
+    x += _ONE
+    np.divide(_ONE, x, out=x)
+
+
+def _prepared(layers: list[Layer]) -> list[tuple[np.ndarray, np.ndarray, list]]:
+    """Hidden tanh units cost more than the products, and exp is cheaper. Since tanh(z) = 1 − 2 / (1 + exp(2z)), such
+    a layer computes only 1 / (1 + exp), and the constants move into its own weights and the next layer's."""
+    steps, follows_tanh = [], False
+    for layer in layers:
+        weight, bias = layer.weight.astype(np.float64), layer.bias.astype(np.float64)
+        activations = [(ACTIVATIONS[name][0], arguments) for name, *arguments in layer.activations]
+        if follows_tanh:
+            weight, bias = -2 * weight, bias + weight.sum(1, keepdims=True)
+        if follows_tanh := layer.activations == [["Tanh"]] and layer is not layers[-1]:
+            weight, bias, activations = 2 * weight, 2 * bias, [(_falling_logistic, [])]
+        steps.append((weight.astype(np.float32), bias.astype(np.float32), activations))
+    return steps

@@ -1,4 +1,4 @@
-"""What happens to a batch of raw observations on its way to the network. Each step is plain data, so it can be stored."""
+"""The steps from a batch of raw observations to a network's input. Each is plain data, so that it can be stored."""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -40,8 +40,9 @@ def from_files(path: Path, name: str | None, choice: EnvChoice, vector: VectorCh
 
     saved_env = folder.args.get("env")
     if choice.env is None and not saved_env:
-        saved_env = id_in_file_name(folder.model.stem) or id_in_file_name(folder.model.resolve().parent.name)
-        notes += [f"took the environment {saved_env} from the file's name"] * bool(saved_env)
+        saved_env = id_in_file_name(folder.model.stem) or id_in_file_name(name or folder.model.absolute().parent.name)
+        if saved_env:
+            notes.append(f"took the environment {saved_env} from the agent's name")
     elif isinstance(choice.env, str) and saved_env and choice.env != saved_env:
         notes.append(f"the agent was trained on {saved_env}")
     recipe = choice.recipe(notes, saved_env, folder.env_kwargs, parse_wrappers(folder.config.get("env_wrapper")))
@@ -158,14 +159,15 @@ def _agent(
         settings.frame_stack = vector.frame_stack
     if not isinstance(settings.frame_stack, int) or not 1 <= settings.frame_stack <= MOST_FRAMES:
         raise InputError(f"frame_stack should be a whole number from 1 to {MOST_FRAMES}, not {settings.frame_stack!r}")
-    if vector.statistics is False:
+    if str(vector.statistics).lower() == "false":  # as text from the command line
         settings.statistics = None
     elif vector.statistics is True:
         raise InputError("statistics should be the path of a saved VecNormalize, or false")
     elif vector.statistics is not None:
         file = Path(vector.statistics).expanduser()
         settings.statistics = read_statistics(file)
-        notes += [f"normalising observations with the statistics in {file.name}"] * bool(settings.statistics)
+        if settings.statistics:
+            notes.append(f"normalising observations with the statistics in {file.name}")
     policy, bare = fit(policy, (blueprint.observation_space, blueprint.action_space), recipe, settings, notes)
     if policy.network.is_recurrent:
         notes.append("carrying the LSTM's state through each episode")

@@ -95,6 +95,8 @@ def train(name: str, folder: Path) -> float:
     """Train the bundled agent `name` into the new `folder`, and return its mean return at the last check."""
     if name not in RECIPES:
         raise InputError(f"no recipe for {name!r}: choose from {', '.join(RECIPES)}")
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} already exists")
     recipe = RECIPES[name]
     low, high = recipe.good_enough
     with quiet_torch():

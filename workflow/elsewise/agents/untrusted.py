@@ -21,6 +21,7 @@ MOST_SETTINGS_VALUES = 100_000
 
 _HARMLESS_MODULES = ("gym.spaces", "gym.utils.seeding", "gymnasium.spaces", "gymnasium.utils.seeding", "numpy.random")
 _HARMLESS_NAMES = {
+    "builtins": {"getattr"},  # how old protocols reach the method that rebuilds gym's generator
     "numpy": {"dtype", "ndarray", "_reconstruct", "_frombuffer", "scalar"},
     "stable_baselines3": {"VecNormalize", "RunningMeanStd"},
 }
@@ -41,6 +42,9 @@ def reading(what: str) -> Iterator[None]:
 def open_zip(source: Path | IO[bytes], name: str) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(source)
+        # Torch's files are zips too, so a model that is cut short can end in what looks like a whole one.
+        if min((member.header_offset for member in archive.infolist()), default=0):
+            raise zipfile.BadZipFile
     except OSError as error:
         raise InputError(f"can't open {name}: {error.strerror}") from error
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
@@ -101,6 +105,9 @@ class StandIn:
     def __new__(cls, *arguments: Any) -> "StandIn":
         self = super().__new__(cls)
         self.arguments = arguments
+        return self
+
+    def __call__(self, *_: Any) -> "StandIn":
         return self
 
     def __setstate__(self, state: Any) -> None:

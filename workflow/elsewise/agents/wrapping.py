@@ -1,4 +1,4 @@
-"""Which wrappers an agent plays under: read from its settings or a live environment, less those that alter the score."""
+"""The wrappers that an agent plays under: those of its settings or live environment that leave the score alone."""
 
 import inspect
 from collections.abc import Collection, Iterator
