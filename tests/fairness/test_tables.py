@@ -40,6 +40,10 @@ def test_a_title_is_skipped_without_required_columns(read):
     assert read("Staff;;\nname;pay;age\nAnn;1,5;30\nBo;2,5;41\n")["pay"].tolist() == [1.5, 2.5]
 
 
+def test_names_match_in_any_unicode_form(read):
+    assert read("Dure\u0301e,b\n1,2\n", ["durée"]).columns.tolist() == ["durée", "b"]
+
+
 def test_lines_count_breaks_inside_cells(read):
     assert read('a,b\n1,"x\ny"\n2,z\n').index.tolist() == [2, 4]
 

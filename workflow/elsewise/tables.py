@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -63,8 +64,8 @@ def read_table(path: Path | str, required: Sequence[str] = ()) -> pd.DataFrame:
 
 
 def folded(name: str) -> str:
-    """A name without the letter case and spacing that people vary."""
-    return " ".join(name.split()).casefold()
+    """A name without the letter case, spacing and Unicode form that people vary."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def listed(names: Iterable[object], most: int = 20) -> str:

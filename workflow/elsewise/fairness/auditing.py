@@ -57,7 +57,7 @@ def audit(
     table = Table.of(X, y, sensitive_features, scales, immutable)
     fit, score = _fit_and_score(predictor, table)
     mse = squared_error(score, table.posterior(fit.model), table.outcome)
-    return Audit(mse, **future_gap(fit.model, score, table.sample().posterior(fit.model), eta))
+    return Audit(mse, **future_gap(fit.model, score, table.sample(fit.model), eta))
 
 
 def estimate_eta(
@@ -111,7 +111,7 @@ def _fit_and_score(predictor: Any, table: Table) -> tuple[TableFit, Score]:
     for doubt in fit.doubts(table.columns):
         warnings.warn(doubt, stacklevel=3)
     score = _as_score(predictor, table, fit.model)
-    people = table.sample().posterior(fit.model)
+    people = table.sample(fit.model)
     fine, coarse = (pull(fit.model, score, people.hidden, people.group, step) for step in (STEP, 30 * STEP))
     if np.abs(fine - coarse).sum() > 0.5 * np.abs(coarse).sum() + 1e-9 * table.outcome.std() * len(fine):
         raise InputError("the predictor moves in steps, as trees and class labels do, so it has no gradient to follow")

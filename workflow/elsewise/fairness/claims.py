@@ -72,7 +72,7 @@ def _tradeoff(table: pd.DataFrame) -> Verdict:
         "Raising p₁ towards T/2 trades accuracy for a smaller future gap.",
         "; ".join(f"η = {eta:g}: MSE {c['mse'].iloc[0]:.4f} → {c['mse'].iloc[-1]:.4f}" for eta, c in curves.items())
         + f". The cost exceeds the spread over splits for {visible.sum()} of the {len(cost)}",
-        all((np.diff(c["afce"]) < 0).all() for c in curves.values()) and visible.any() and (cost > -1).all(),
+        all((np.diff(c["afce"]) < 0).all() for c in curves.values()) and any(visible) and all(cost > -1),
     )
 
 

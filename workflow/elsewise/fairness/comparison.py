@@ -10,7 +10,7 @@ from pandas.api.types import is_string_dtype
 
 from elsewise.errors import InputError
 from elsewise.fairness.predictors import CounterfactuallyFair, Unfair, closing_predictor
-from elsewise.fairness.response import future_gap, pull, squared_error
+from elsewise.fairness.response import future_gaps, pull, squared_error
 from elsewise.fairness.splits import over_splits
 from elsewise.fairness.table_model import Table, fit_table, positive
 from elsewise.tables import folded, listed, read_table
@@ -77,8 +77,12 @@ def compare(table: Table, eta: float) -> Comparison:
 
 def _fold(table: Table, held_out: np.ndarray, eta: float) -> list[dict]:
     train, test = table.rows(~held_out), table.rows(held_out)
-    model = fit_table(train).model
-    train_people, test_people, simulated = (each.posterior(model) for each in (train, test, test.sample()))
+    try:
+        model = fit_table(train).model
+    except InputError as error:
+        raise InputError(f"with one row in {FOLDS} held out for testing, {error}") from error
+    train_people, test_people = train.posterior(model), test.posterior(model)
+    simulated = table.sample(model, budget=2e6)  # few are needed: under these scores a group's people share one gap
     predictors = {
         "UF": Unfair(model),
         "CF": CounterfactuallyFair(model),
@@ -89,14 +93,15 @@ def _fold(table: Table, held_out: np.ndarray, eta: float) -> list[dict]:
     for method, predictor in predictors.items():
         predictor.fit(train_people, train.outcome)
         direction = pull(model, predictor, simulated.hidden, simulated.group)
+        assumed, half, double = future_gaps(model, predictor, simulated, (eta, eta / 2, eta * 2))
         rows.append(
             {
                 "method": method,
                 "mse": squared_error(predictor, test_people, test.outcome),
-                **future_gap(model, predictor, simulated, eta),
-                "afce_half_eta": future_gap(model, predictor, simulated, eta / 2)["afce"],
-                "afce_double_eta": future_gap(model, predictor, simulated, eta * 2)["afce"],
-                "movement": eta * np.linalg.norm(direction, axis=1).mean(),
+                **assumed,
+                "afce_half_eta": half["afce"],
+                "afce_double_eta": double["afce"],
+                "movement": eta * simulated.mean(np.linalg.norm(direction, axis=1)),
             }
         )
     return rows

@@ -33,7 +33,7 @@ def as_frame(values: Any, what: str) -> pd.DataFrame:
     empty = frame.isna().to_numpy()
     for place in np.flatnonzero(empty.any(axis=0)):
         fault = f"{_subject(frame, frame.columns[place], what)} has empty cells"
-        _refuse(frame.iloc[:, place], empty[:, place], fault, "fill them or remove the rows")
+        _refuse(frame.iloc[:, place], empty[:, place], fault, "fill them, or leave out those rows or the column")
     return frame
 
 
@@ -179,7 +179,7 @@ def _categories(column: pd.Series) -> pd.Index | None:
     if not (is_bool_dtype(column) or is_string_dtype(column) or is_object_dtype(column)):
         raise InputError(f"column {column.name!r} holds {column.dtype}: turn it into numbers or categories")
     codes, categories = pd.factorize(column, sort=True)
-    text = np.isnan(pd.to_numeric(categories.astype(str), errors="coerce").to_numpy(float))[codes]
+    text = ~np.isfinite(pd.to_numeric(categories.astype(str), errors="coerce").to_numpy(float))[codes]
     if text.mean() <= 0.5:
         _refuse(
             column, text, f"column {column.name!r} mixes numbers with text", "correct it, or mark it as categorical"

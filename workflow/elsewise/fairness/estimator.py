@@ -87,8 +87,8 @@ class LookaheadFairRegressor(RegressorMixin, BaseEstimator):
         self.n_features_in_ = np.shape(X)[1]
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = X.columns.to_numpy(object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def predict(self, X: Any, *, sensitive_features: Any = None) -> np.ndarray:

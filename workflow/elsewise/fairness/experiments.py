@@ -53,7 +53,7 @@ def _linear(world: World) -> pd.DataFrame:
         inferred = model.posterior(model.features(people.hidden, people.group), people.group)
         return Lookahead(model, half).fit(inferred, outcome)
 
-    methods = {
+    methods: dict[str, Fit] = {
         **all_methods(model, half),
         "LCF trained on prior": trained_on_prior,
         "LCF relaxed": Lookahead(model, half / 2).fit,
@@ -71,7 +71,7 @@ def _at_mean_noise(hidden: np.ndarray) -> np.ndarray:
 def _nonlinear(world: World) -> pd.DataFrame:
     model = NonlinearModel(world.gamma)
     bound = model.bound(world.eta)
-    methods = {
+    methods: dict[str, Fit] = {
         **main_methods(model, bound / 2),
         "LCF": Lookahead(model, bound / 2, train_p2=False).fit,
         "LCF quarter bound": Lookahead(model, bound / 4, train_p2=False).fit,

@@ -54,8 +54,9 @@ class Lookahead(Predictor):
     train_p2: bool = True
 
     def parts(self, hidden: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        groups = self.model.groups
-        twin = np.mean([self.model.outcome(hidden, (group + shift) % groups) for shift in range(1, groups)], axis=0)
+        groups, twin = self.model.groups, np.zeros(len(group))
+        for shift in range(1, groups):
+            twin += self.model.outcome(hidden, (group + shift) % groups) / (groups - 1)
         neutral = hidden[:, self.model.neutral_inputs]
         return self.p1 * twin**self.power, np.column_stack([twin, neutral]) if self.train_p2 else neutral
 

@@ -1,6 +1,6 @@
 """The one simulator of people's response to a score, and the metrics taken from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -54,13 +54,19 @@ def gap_metrics(before: np.ndarray, after: np.ndarray, weight: np.ndarray | None
     return {"gap": gap, "afce": afce, "uir": 1 - afce / gap if gap else 0.0, "gap_ratio": along / gap if gap else 1.0}
 
 
-def future_gap(model: Model, score: Score, people: Posterior, eta: float) -> dict[str, float]:
-    """Let people and their twins respond once. `score_gap` is how far apart twins' scores are today."""
+def future_gaps(model: Model, score: Score, people: Posterior, etas: Iterable[float]) -> Iterator[dict[str, float]]:
+    """Let people and their twins respond once, for each η. `score_gap` is how far apart twins' scores are today."""
     hidden, group = with_twins(model, people.hidden, people.group)
     before = twin_differences(model, model.outcome(hidden, group))
-    after = twin_differences(model, model.outcome(respond(model, score, hidden, group, eta), group))
+    direction = pull(model, score, hidden, group)
     score_gap = people.mean(np.abs(twin_differences(model, score(hidden, group))).mean(axis=0))
-    return {**gap_metrics(before, after, people.weight), "score_gap": score_gap}
+    for eta in etas:
+        after = twin_differences(model, model.outcome(hidden + eta * direction, group))
+        yield {**gap_metrics(before, after, people.weight), "score_gap": score_gap}
+
+
+def future_gap(model: Model, score: Score, people: Posterior, eta: float) -> dict[str, float]:
+    return next(future_gaps(model, score, people, [eta]))
 
 
 def squared_error(score: Score, people: Posterior, outcome: np.ndarray) -> float:

@@ -17,7 +17,6 @@ from elsewise.tables import listed
 Scales = Mapping[Hashable, float] | Iterable[float] | None
 Names = Iterable[Hashable] | None
 TOLERABLE_NOISE = 0.1
-SIMULATION_BUDGET = 5e7  # cells touched by one simulated response
 MOST_SIMULATED = 2000
 
 
@@ -53,11 +52,15 @@ class Table:
     def posterior(self, model: LinearModel) -> Posterior:
         return model.posterior(self.features, self.group)
 
-    def sample(self) -> Self:
-        """As many people as a quick simulation of all their twins allows."""
-        cost = len(self.groups.labels) * max(1, self.movable.sum()) * len(self.movable)
-        size = int(np.clip(SIMULATION_BUDGET / cost, 10, MOST_SIMULATED))
-        return self.rows(np.random.default_rng(0).choice(len(self.group), min(size, len(self.group)), replace=False))
+    def sample(self, model: LinearModel, budget: float = 5e7) -> Posterior:
+        """People from each group, weighted by its size: as many as can respond, with twins, within `budget` cells."""
+        cells = model.groups**2 * self.movable.sum() * len(self.movable)
+        most = int(np.clip(budget / cells, 1, MOST_SIMULATED / model.groups))
+        random, sizes = np.random.default_rng(0), np.bincount(self.group)
+        members = (np.flatnonzero(self.group == group) for group in range(model.groups))
+        chosen = np.concatenate([random.choice(each, min(most, len(each)), replace=False) for each in members])
+        people = self.rows(chosen).posterior(model)
+        return replace(people, weight=(sizes / np.minimum(sizes, most))[people.group])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,112 @@
+"""Speed and memory of the fairness experiments, the estimator and the command.
+
+Each case runs in a process of its own, so that its peak memory is its own.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from elsewise.fairness import LookaheadFairRegressor, audit
+from elsewise.fairness.experiments import main_methods
+from elsewise.fairness.law import law_study
+from elsewise.fairness.law_data import read_law_data
+from elsewise.fairness.synthetic import World
+from elsewise.tables import read_table
+
+Work = Callable[[], object]
+
+
+def synthetic_table(people: int) -> Work:
+    def work() -> pd.DataFrame:
+        world = World.drawn(people=people)
+        model = world.linear()
+        return world.table(model, main_methods(model, model.threshold(world.eta) / 2))
+
+    return work
+
+
+def law(path: Path) -> Work:
+    return lambda: law_study(read_law_data(path), eta=10, seed=42, split_count=5)
+
+
+def people(rows: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    random = np.random.default_rng(7)
+    group = random.integers(3, size=rows)
+    features = pd.DataFrame({f"x{j}": random.normal(0.1 * j * group, 1 + j).round(4) for j in range(20)})
+    return features, features.to_numpy() @ random.uniform(size=20) + random.normal(size=rows), group
+
+
+def fit(rows: int) -> Work:
+    features, outcome, group = people(rows)
+    return lambda: LookaheadFairRegressor().fit(features, outcome, sensitive_features=group)
+
+
+def audit_of_fit(rows: int) -> Work:
+    features, outcome, group = people(rows)
+    fitted = LookaheadFairRegressor().fit(features, outcome, sensitive_features=group)
+    return lambda: audit(fitted, features, outcome, sensitive_features=group, eta=10)
+
+
+def write(path: Path, rows: int) -> None:
+    features, outcome, group = people(rows)
+    pyarrow.csv.write_csv(pa.table(features.assign(y=outcome.round(4), group=group)), path)
+
+
+def reading(path: Path) -> Work:
+    return partial(read_table, path)
+
+
+def command(path: Path, sensitive: str, outcome: str) -> Work:
+    words = [sys.executable, "-m", "elsewise", "fairness", str(path), "--sensitive", sensitive, "--outcome", outcome]
+    return partial(subprocess.run, words, check=True, capture_output=True)
+
+
+def measure(prepare: Callable[..., Work], *arguments: object) -> str:
+    work = prepare(*arguments)
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return f"{seconds:.2f} s, {peak / 1e6:.2f} GB"
+
+
+def main() -> None:
+    with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        files = {rows: Path(folder, f"{rows}.csv") for rows in (100_000, 1_000_000)}
+        for rows, path in files.items():
+            pool.submit(write, path, rows).result()
+        cases: list[tuple] = [
+            ("synthetic table: 3 methods, 5 splits", "0.5 s", synthetic_table, 1000),
+            ("synthetic table, 10,000 people", "", synthetic_table, 10_000),
+            ("fit, 100,000 rows of 20 features", "", fit, 100_000),
+            ("fit, 1,000,000 rows of 20 features", "10 s, 2 GB", fit, 1_000_000),
+            ("audit, 1,000,000 rows", "", audit_of_fit, 1_000_000),
+            ("reading a CSV file, 1,000,000 rows", "", reading, files[1_000_000]),
+            *((f"`elsewise fairness`, {rows:,} rows", "", command, path, "group", "y") for rows, path in files.items()),
+        ]
+        if data := os.environ.get("ELSEWISE_TEST_DATA"):
+            students = Path(data, "law_data.csv")
+            cases.append(("law school study: 4 methods, 5 splits", "5 s", law, students))
+            cases.append(("`elsewise fairness`, law school data", "", command, students, "sex", "ZFYA"))
+        else:
+            print("The law school cases need ELSEWISE_TEST_DATA to name the folder of law_data.csv.", file=sys.stderr)
+        print("| case | measured | target |\n|---|---|---|")
+        for case, target, *work in cases:
+            print(f"| {case} | {pool.submit(measure, *work).result()} | {target} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
