@@ -40,7 +40,8 @@ def as_command(case: str, words: list[Any], target: str = "") -> None:
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
         "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
-        "print(f'{time.perf_counter() - start:.2f} s (CPU {use.ru_utime + use.ru_stime:.2f} s), {use.ru_maxrss >> 10} MB')"
+        "wall, cpu = time.perf_counter() - start, use.ru_utime + use.ru_stime;"
+        "print(f'{wall:.2f} s (CPU {cpu:.2f} s), {use.ru_maxrss >> 10} MB')"
     )
     command = [sys.executable, "-c", meter, sys.executable, "-m", *map(str, words)]
     row(case, subprocess.check_output(command, text=True).strip(), target)

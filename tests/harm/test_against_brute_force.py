@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from elsewise import CausalModel, InputError
-from elsewise.harm import elimination
+from elsewise.harm import elimination, worlds
 from elsewise.harm.weighting import Weighting
 from hypothesis import given, settings
 from pytest import approx
@@ -41,6 +41,14 @@ def test_counterfactual_probabilities(random):
 def test_the_second_elimination_order_gives_the_same(random):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(elimination._Pool, "in_causal_order", elimination._Pool.cheapest_first)
+        check_counterfactual_probability(random)
+
+
+@settings(max_examples=60)
+@given(randoms)
+def test_listing_the_contexts_gives_the_same(random):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(worlds, "FEW_ROWS", -1)
         check_counterfactual_probability(random)
 
 

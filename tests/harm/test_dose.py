@@ -99,9 +99,9 @@ TABLE = "id,dose,y,sd,n\n1,0,1,5,50\n1,10,3,5,50\n1,20,4,5,50\n2,0,2,5,40\n2,10,
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("2,0,2", "2,5,2", "trial 2 has no placebo arm"),
-        ("1,10,3", "1,0,3", "trial 1 has more than one placebo arm"),
-        ("2,10,5,5,40\n", "", "trial 2 has only a placebo arm"),
+        ("2,0,2", "2,5,2", "trial '2' has no placebo arm"),
+        ("1,10,3", "1,0,3", "trial '1' has more than one placebo arm"),
+        ("2,10,5,5,40\n", "", "trial '2' has only a placebo arm"),
         ("1,20", "1,10", "two different doses"),
         ("1,20", ",20", "line 4: id is empty"),
         ("1,20", "1,20 mg", "line 4: dose holds '20 mg'"),

@@ -1,7 +1,7 @@
 """The papers' examples, against values worked out independently."""
 
 import pytest
-from elsewise.harm import chance_of_harm_bounds, load_model
+from elsewise.harm import CausalModel, chance_of_harm_bounds, load_model
 from elsewise.harm.experiments import investment_table
 from elsewise.harm.model_files import EXAMPLES
 from pytest import approx
@@ -97,3 +97,10 @@ def test_the_group_penalty_parts_one_death_from_many_risks():
     death, risks = map(model.quantitative_harm, ("one death", "risks"))
     assert (death.harm, death.overburdened) == (approx(3), ("the victim",))
     assert (risks.harm, risks.overburdened) == (approx(1), ())
+
+
+def test_one_part_of_an_outcome_can_be_frozen():
+    variables = {"A": {"values": [0, 1]}} | {name: {"values": [0, 1], "equation": "A"} for name in ("cure", "pain")}
+    model = CausalModel(variables=variables, action="A", default_action=0, utility="3 * cure - pain", default_utility=3)
+    found = model.quantitative_harm(1)
+    assert (found.harm, found.strict_harm, found.contrast.frozen) == (1, 0, {"cure": 1})

@@ -83,7 +83,7 @@ def _in_words(fit: "DoseFit", lower_is_better: bool) -> list[str]:
     knots = ", ".join(f"{knot:g}" for knot in fit.knots)
     lines = [
         f"Trials: {fit.trials}, with {fit.arms} arms. A {'lower' if lower_is_better else 'higher'} response is better.",
-        f"Effect = {fit.coefficients[0]:.4g} × dose {fit.coefficients[1]:+.4g} × f(dose), with knots at {knots}.",
+        f"Effect = {fit.coefficients[0]:.4g} * dose {fit.coefficients[1]:+.4g} * f(dose), with knots at {knots}.",
     ]
     if fit.peak_dose == 0:
         hint = "" if lower_is_better else " If a lower response is better, pass --lower-is-better."

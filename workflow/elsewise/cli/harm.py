@@ -65,8 +65,10 @@ def _blocks(comparison: "Comparison") -> list[str]:
         for verdict in comparison.actions
     ]
     first, *later = comparison.best
-    choices = "".join(f", then {each.action} from λ = {figure(each.from_harm_aversion)}" for each in later)
-    best = f"Best by utility − λ × counterfactual harm: {first.action}{choices or ', at every λ'}."
+    choices = "".join(f", then {each.action} from L = {figure(each.from_harm_aversion)}" for each in later)
+    best = (
+        f"Best for a harm aversion L, by utility - L * counterfactual harm: {first.action}{choices or ', at every L'}."
+    )
     return [textwrap.fill(" ".join(comparison.assumptions), 100), _table(comparison), "\n".join(reasons), best]
 
 

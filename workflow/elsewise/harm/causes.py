@@ -44,32 +44,31 @@ class CauseQuestion:
         actual = structure.solve(chosen | self.context, [*wanted, *cause])
         if not self._holds(actual) or any(actual[node] != state for node, state in cause.items()):
             return None  # AC1
-        if (goal_states := self._states_for(wanted)) is None:
+        if (goal := self._states_for(wanted)) is None:
             return None
         search = Search(Reach(structure, list(cause), wanted, structure.unset))
-        search.enter(actual)
-        goal = search.having(goal_states)
-        if not search.can_reach(goal + search.having(contrast or {})):
+        search.settle(actual, goal)
+        if not search.can_reach(search.having(contrast or {})):
             return None
         found = search.found(cause)
-        if search.part_can_reach(goal, contrast):
+        if search.part_can_reach([], contrast):
             return None
-        frozen = search.fewest_frozen(goal + search.having(found)) if find_frozen else []
+        frozen = search.fewest_frozen(search.having(found)) if find_frozen else []
         return Witness(*map(structure.describe, (cause, found, {node: actual[node] for node in frozen})))
 
     def all_causes(self, limit: int) -> list[Witness]:
         structure = self.structure
         actual = structure.solve(self.context, [self.effect])
-        goal_states = self._states_for({self.effect: 0})
-        if not self._holds(actual) or goal_states is None:
+        goal = self._states_for({self.effect: 0})
+        if not self._holds(actual) or goal is None:
             return []
         its_own = set(structure.circuit.ancestors([self.effect], cut=structure.names))
         upstream = set(structure.circuit.ancestors([self.effect])) - its_own - structure.priors.keys()
         candidates = sorted(upstream & structure.names.keys())
         search = Search(Reach(structure, candidates, [self.effect], structure.unset))
-        search.enter(actual)
+        search.settle(actual, goal)
         causes: list[list[int]] = []
-        while cause := search.fewest_exceptions(search.unchanged, search.having(goal_states)):
+        while cause := search.fewest_exceptions(search.unchanged, []):
             if len(causes) == limit:
                 raise TooLargeError(f"the effect has more than {limit:,} causes; raise `limit`, or ask `is_cause`")
             causes.append(cause)

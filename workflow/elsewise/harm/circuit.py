@@ -16,6 +16,10 @@ from elsewise.harm.operations import Operation, Result
 
 MAX_TABLE_CELLS = 1_000_000
 """In all the distinct tables of a model."""
+MAX_EVALUATIONS = 500_000_000
+"""Contexts × gates, where contexts are evaluated one by one."""
+BLOCK_CELLS = 2**22
+"""So many of those are held at once."""
 
 
 class TooLargeError(InputError):

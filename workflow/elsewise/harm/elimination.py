@@ -15,8 +15,9 @@ import numpy as np
 
 from elsewise.harm.circuit import TooLargeError
 
-MAX_ROWS = 2**21
-_ALLOWANCES = (2**12, 2**16, MAX_ROWS)
+FEW_ROWS = 2**12
+MAX_ROWS = 2**20
+_ALLOWANCES = (FEW_ROWS, 2**16, MAX_ROWS)
 _CELLS_AT_ONCE_PER_ROW = 24
 _CELLS_IN_ALL_PER_ROW = 64
 """With the largest allowance, these bound memory and time."""

@@ -40,11 +40,9 @@ def _numeric(function: Callable[..., Any]) -> Operation:
             result = math.inf
         if isinstance(result, Fault):
             return result
-        if abs(result) > LARGEST:
-            return Fault("gives a number beyond 1e100")
-        if isinstance(result, float) or result.denominator > LARGEST:
-            return exact(float(result))
-        return simplest(result)
+        if not isinstance(result, float) and max(abs(result.numerator), result.denominator) <= LARGEST:
+            return simplest(result)
+        return Fault("gives a number beyond 1e100") if abs(result) > LARGEST else exact(float(result))
 
     return operation
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from elsewise.harm.circuit import TooLargeError
+from elsewise.harm.circuit import BLOCK_CELLS, MAX_EVALUATIONS, TooLargeError
 from elsewise.harm.elimination import add_up_equal_rows
 from elsewise.harm.question import Person, Question
 from elsewise.harm.search import Reach, Search
@@ -19,8 +19,6 @@ from elsewise.harm.structure import States
 from elsewise.harm.worlds import Evidence, Worlds
 
 MAX_CONTEXTS = 2**18
-MAX_EVALUATIONS = 200_000_000
-"""Contexts × contrasts × gates, for the plain counterfactuals of one action."""
 MAX_SEARCH_WORK = 5_000_000
 """Searches × (gates + 50), for one action."""
 
@@ -111,7 +109,7 @@ class _Contexts:
 
     def _plain_utility(self, action: dict[int, Any]) -> np.ndarray:
         utility = np.empty(len(self.weights))
-        block = max(1, 2**22 // len(self.reach.inside))  # every gate's states are held at once
+        block = max(1, BLOCK_CELLS // len(self.reach.inside))
         for start in range(0, len(utility), block):
             rows = slice(start, start + block)
             settings = {n: s[rows] if np.ndim(s) else s for n, s in (self.outside | action).items()}
@@ -160,7 +158,8 @@ class _Contexts:
 
     def _nothing_to_freeze(self) -> bool:
         """Freezing the one outcome variable only undoes the contrast."""
-        return not self.reach.mediators or self.reach.mediators == self.person.outcome
+        mediators = self.reach.mediators
+        return not mediators or (len(mediators) == 1 and mediators == self.person.outcome)
 
     @cached_property
     def search(self) -> Search:

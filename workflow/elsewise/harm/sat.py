@@ -17,7 +17,7 @@ class Formula:
 
     def __init__(self, circuit: Circuit) -> None:
         self.circuit = circuit
-        self._solver = Solver(name="glucose4", bootstrap_with=[[_TRUE]])
+        self._solver = Solver(name="minisat22", bootstrap_with=[[_TRUE]])
         self._last = _TRUE
         self._literals: dict[int, list[int]] = {}
         self._solution: list[int] = []

@@ -56,6 +56,13 @@ class Search:
     def enter(self, actual: States) -> None:
         self._context = [literals[actual[node]] for node, literals in self._actual.items()]
 
+    def settle(self, actual: States, goal: States) -> None:
+        """Fix the context and the goal for good. The solver needn't then assume them again after each dead end."""
+        self.enter(actual)
+        for literal in [*self._context, *self.having(goal)]:
+            self.formula.require([literal])
+        self._context = []
+
     def having(self, states: States) -> list[int]:
         return [self.formula.literals(node)[state] for node, state in states.items()]
 

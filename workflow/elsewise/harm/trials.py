@@ -10,7 +10,7 @@ import pandas as pd
 from elsewise.errors import InputError
 from elsewise.harm.fields import fields
 from elsewise.harm.values import brief, listing
-from elsewise.tables import read_table
+from elsewise.tables import folded, read_table
 
 COLUMNS = {"trial": "id", "dose": "dose", "mean": "y", "sd": "sd", "n": "n"}
 """For each role, the column's usual name."""
@@ -66,10 +66,9 @@ def read_arms(table: pd.DataFrame | Path | str, columns: Mapping[str, str] | Non
 
 def against_placebo(arms: pd.DataFrame) -> list[Trial]:
     numbers = arms[["dose", "mean", "sd", "n"]].to_numpy()
-    groups = arms.groupby("trial", sort=False).indices
-    return [
-        _trial(f"{name:.15g}" if isinstance(name, float) else str(name), numbers[rows]) for name, rows in groups.items()
-    ]
+    names = [f"{name:.15g}" if isinstance(name, float) else str(name) for name in arms["trial"]]
+    groups = arms.groupby(np.array([folded(name) for name in names]), sort=False).indices
+    return [_trial(brief(names[rows[0]]), numbers[rows]) for rows in groups.values()]
 
 
 def _trial(name: str, arms: np.ndarray) -> Trial:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -90,11 +91,17 @@ class Domain:
         """The value's position. Another letter case, or 1 for yes, will do where only one value fits."""
         if value in self._index:
             return self._index[value]
-        for key in (_folded, as_number):
-            fits = [index for index, each in enumerate(self.values) if key(each) == key(value)]
-            if len(fits) == 1 and key(value) is not None:
-                return fits[0]
-        return None
+        fits = self._loose_index.get(_folded(value)) or self._loose_index.get(("number", as_number(value)), [])
+        return fits[0] if len(fits) == 1 else None
+
+    @cached_property
+    def _loose_index(self) -> dict[Any, list[int]]:
+        index: dict[Any, list[int]] = {}
+        for position, value in enumerate(self.values):
+            index.setdefault(_folded(value), []).append(position)
+            if as_number(value) is not None:
+                index.setdefault(("number", as_number(value)), []).append(position)
+        return index
 
     def has_synonyms(self) -> bool:
         """Whether two names, such as yes and on, stand for the same number."""

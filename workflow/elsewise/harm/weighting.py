@@ -43,4 +43,4 @@ class Weighting:
         return p
 
     def __str__(self) -> str:
-        return self.kind if self.kind == "identity" else f"{self.kind} {self.parameter:g}"
+        return self.kind if self.kind == "identity" else f"{self.kind.replace('_', '-')} {self.parameter:g}"

@@ -4,14 +4,15 @@ Each world is a copy of the circuit. Whatever its interventions leave alone is s
 whatever they fix is folded away.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from elsewise.errors import InputError
-from elsewise.harm.circuit import Circuit, Gate
-from elsewise.harm.elimination import MAX_ROWS, Factor, marginal
+from elsewise.harm.circuit import BLOCK_CELLS, MAX_EVALUATIONS, Circuit, Gate, TooLargeError
+from elsewise.harm.elimination import FEW_ROWS, MAX_ROWS, Factor, add_up_equal_rows, marginal
 from elsewise.harm.structure import States, Structure
 from elsewise.harm.values import spell
 
@@ -100,12 +101,40 @@ class Worlds:
         rank = self._depth_first_ranks({self._origins[copy] for copy in needed})
         needed.sort(key=lambda copy: rank[self._origins[copy]])
         factors = [self._factor(copy, seen.get(copy, [])) for copy in needed]
-        result = marginal(factors, [len(gate.values) for gate in self.copies.gates], copies, max_rows)
+        sources = [factor for factor in factors if self.copies.gates[factor.nodes[-1]].table is None]
+        contexts = math.prod(len(source.weights) for source in sources)
+        can_list = contexts <= max_rows and contexts * (len(needed) + 10 * len(copies)) <= MAX_EVALUATIONS
+        sizes = [len(gate.values) for gate in self.copies.gates]
+        try:
+            result = marginal(factors, sizes, copies, FEW_ROWS if can_list else max_rows)
+        except TooLargeError:
+            if not can_list:
+                raise
+            result = self._over_every_context(sources, sorted(needed), tuple(dict.fromkeys(copies)))
         if not result.weights.sum() > 0:
             seen_values = spell(self.structure.describe(self.evidence.seen))
             after = f" after setting {spell(self.structure.describe(self.evidence.after))}" * bool(self.evidence.after)
             raise InputError(f"the evidence is impossible: {seen_values} has probability 0{after}")
         return result.states[[result.nodes.index(copy) for copy in copies]], result.weights / result.weights.sum()
+
+    def _over_every_context(self, sources: list[Factor], needed: list[int], copies: tuple[int, ...]) -> Factor:
+        """For a tangled model with few contexts, listing them is quicker than any order of elimination."""
+        contexts, block = math.prod(len(source.weights) for source in sources), max(1, BLOCK_CELLS // len(needed))
+        states, weights = np.empty((len(copies), contexts), np.int32), np.ones(contexts)
+        for start in range(0, contexts, block):
+            rows = slice(start, min(start + block, contexts))
+            rest, settings = np.arange(rows.start, rows.stop), {}
+            for source in sources:
+                rest, picks = np.divmod(rest, len(source.weights))
+                settings[source.nodes[0]] = source.states[0, picks]
+                weights[rows] *= source.weights[picks]
+            solved = self.copies.evaluate(settings, needed)
+            for copy, state in self._seen:
+                weights[rows] *= solved[copy] == state
+            for position, copy in enumerate(copies):
+                states[position, rows] = solved[copy]
+        possible = weights > 0
+        return Factor(copies, *add_up_equal_rows(states[:, possible], map(self._size, copies), weights[possible]))
 
     def _depth_first_ranks(self, origins: set[int]) -> dict[int, int]:
         """An order that finishes one branch, in every world, before it starts the next, the deepest first."""

@@ -5,9 +5,18 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 Tables = Mapping[str, pd.DataFrame]
+
+
+def _plain_ticks(*axis: Axis) -> None:
+    """A logarithmic axis labels its ticks in TeX, which the paper style leaves unparsed."""
+    for each in axis:
+        each.set_major_formatter("{x:g}")
+        each.set_minor_locator(NullLocator())
 
 
 def dose(figure: Figure, tables: Tables) -> None:
@@ -25,6 +34,7 @@ def dose(figure: Figure, tables: Tables) -> None:
     harm.set(xlabel="dose", ylabel="expected harm", title="Harm", ylim=(-2e-5, None))
     choice.set_xscale("symlog", linthresh=1, linscale=0.5)
     choice.set(xlabel="harm aversion λ", ylabel="dose", title="Harm-averse dose", xlim=(-0.3, None))
+    _plain_ticks(harm.yaxis, choice.xaxis)
     figure.legend(loc="outside lower center", ncols=5, title="assumed correlation of a patient's two noises")
 
 
@@ -41,13 +51,16 @@ def investment(figure: Figure, tables: Tables) -> None:
             axes.annotate(text, (x, y["utility"]), xytext=(6, 4), textcoords="offset points")
         axes.set_yscale("symlog", linthresh=10)
         axes.set(xscale="log", xlabel=f"{aversion} aversion λ", title=f"The {agent} agent", ylim=(-1, 6000))
-    figure.axes[0].legend(loc="lower left")
+        _plain_ticks(axes.xaxis, axes.yaxis)
+    figure.axes[1].legend(loc="lower left")
 
 
 def _bars(axes: Axes, rows: pd.DataFrame, x: str, y: str, hue: str, legend: bool = True) -> None:
     sns.barplot(rows, x=x, y=y, hue=hue, ax=axes, legend=legend, saturation=1, errorbar=None)
     for bars in axes.containers:
-        axes.bar_label(bars, fmt=lambda value: f"{value:.3g}", padding=1, fontsize="small")  # type: ignore[arg-type]
+        axes.bar_label(
+            bars, fmt=lambda value: f"{value:.3g}" if value < 1000 else f"{value:,.0f}", padding=1, fontsize="small"
+        )  # type: ignore[arg-type]
     axes.margins(y=0.15)
     if legend:
         axes.legend(title=None)
@@ -67,10 +80,11 @@ def weighting(figure: Figure, tables: Tables) -> None:
     for name, rows in tables["weighting_curves"].query("weight > 0").groupby("weighting", sort=False):
         curves.loglog(rows["probability"], rows["weight"], "--" if "cutoff" in str(name) else "-", label=name)
     curves.set(xlabel="probability", ylabel="weight", title="Four weightings")
-    curves.legend()
+    figure.legend(loc="outside lower center", ncols=4)
     harms.set_yscale("symlog", linthresh=0.1)
     _bars(harms, tables["weighting"], "action", "quantitative_harm", "weighting", legend=False)
     harms.set(xlabel="speed", ylabel="quantitative harm", title="The driverless car under each")
+    _plain_ticks(curves.xaxis, curves.yaxis, harms.yaxis)
 
 
 def aggregation(figure: Figure, tables: Tables) -> None:
