@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+import zlib
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -100,11 +101,14 @@ class PrunedPolicy:
                 contents = json.loads(archive.read("pruned.json"))
                 stored = archive.read("agent.zip") if "agent.zip" in archive.namelist() else None
             version, spec, states = contents["format_version"], contents["task"], np.array(contents["states"], np.int64)
-        except (zipfile.BadZipFile, KeyError, TypeError, ValueError) as error:
+            needs_function = version == FORMAT_VERSION and spec["abstraction"]["kind"] == "function"
+        except OSError as error:
+            raise InputError(f"can't read {path}: {error.strerror}") from error
+        except (zipfile.BadZipFile, zlib.error, KeyError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a saved pruned policy: {error}") from error
         if version != FORMAT_VERSION:
             raise InputError(f"{path} has format {version}, and this elsewise reads {FORMAT_VERSION}")
-        if spec["abstraction"]["kind"] == "function" and abstraction is None:
+        if needs_function and abstraction is None:
             raise InputError(f"{path} was made with your own abstraction, which is not stored: pass it as abstraction=")
         if agent is not None:
             loaded = load_agent(agent, env or contents["env"], **loading)

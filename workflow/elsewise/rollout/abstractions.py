@@ -10,7 +10,7 @@ import numpy as np
 
 from elsewise.agents.policy import Batch
 from elsewise.errors import InputError, import_extra
-from elsewise.rollout.features import batch_size, feature_rows, observation_keys
+from elsewise.rollout.features import batch_size, copied, feature_rows, observation_keys
 from elsewise.rollout.pictures import Shrinker, Shrunk
 from elsewise.rollout.randomness import hash_rows
 
@@ -126,7 +126,7 @@ class UserAbstraction(Abstraction):
     def keys(self, observations: Batch) -> np.ndarray:
         count = batch_size(observations)
         try:
-            rows = np.asarray(self.function(observations))
+            rows = np.asarray(self.function(copied(observations)))
         except Exception as error:
             raise InputError(f"the abstraction raised {type(error).__name__}: {error}") from error
         if rows.shape[:1] != (count,) or not rows.size:

@@ -6,9 +6,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from elsewise.agents.policy import Batch, FunctionPolicy, Policy
+from elsewise.agents.network_policy import NetworkPolicy
+from elsewise.agents.policy import Batch, Policy
 from elsewise.errors import InputError
 from elsewise.rollout.defaults import action_bounds
+from elsewise.rollout.features import batch_size, copied
 
 _ASKED_TWICE = 2000  # enough observations to catch a function that explores in 1% of steps
 ACTION_TOLERANCE = 1e-5
@@ -19,31 +21,49 @@ class CheckedPolicy:
         self.policy: Any = policy
         self._space = space
         self._low, self._high = action_bounds(space)
-        self._to_ask_twice = _ASKED_TWICE if isinstance(policy, FunctionPolicy) else 0
+        self._to_ask_twice = 0 if isinstance(policy, NetworkPolicy) else _ASKED_TWICE
+
+    def initial_state(self, episodes: int) -> Batch | None:
+        state = guarded(self.policy.initial_state, episodes)
+        return None if state is None else _checked_state(state, episodes)
+
+    def ask(self, method: str, observations: Batch, *arguments: Any) -> Any:
+        """Call one of the policy's methods. A user's gets observations of its own, which it may change."""
+        shown = observations if isinstance(self.policy, NetworkPolicy) else copied(observations)
+        return guarded(getattr(self.policy, method), shown, *arguments)
 
     def step(self, observations: Batch, state: Batch | None, random: np.ndarray) -> tuple[np.ndarray, Batch | None]:
-        answer, next_state = guarded(self.policy.step, observations, state, random)
-        actions = self._as_actions(answer, len(random))
-        if self._to_ask_twice > 0:
-            self._to_ask_twice -= len(random)
-            again = self._as_actions(guarded(self.policy.step, observations, state, random)[0], len(random))
-            if not np.allclose(actions, again, rtol=0, atol=ACTION_TOLERANCE):
-                raise InputError(
-                    "the policy answered differently when asked twice about the same observations: a policy that "
-                    "samples or remembers must implement the elsewise.Policy protocol"
-                )
+        if self._to_ask_twice <= 0:
+            return self._step(observations, state, random)
+        self._to_ask_twice -= len(random)
+        first, _ = self._step(observations, copied(state), random)
+        actions, next_state = self._step(observations, state, random)
+        _require_same(actions, first)
         return actions, next_state
 
+    def _step(self, observations: Batch, state: Batch | None, random: np.ndarray) -> tuple[np.ndarray, Batch | None]:
+        answer = self.ask("step", observations, state, random)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise InputError(f"a Policy's step must return (actions, next state), not a {type(answer).__name__}")
+        if answer[1] is not None and state is None:
+            raise InputError("a Policy's step returned a state, but its initial_state is None")
+        return self._as_actions(answer[0], len(random)), state if state is None else _checked_state(
+            answer[1], len(random)
+        )
+
     def probabilities(self, observations: Batch) -> np.ndarray:
-        chances = np.asarray(guarded(self.policy.probabilities, observations))
+        chances = np.array(self.ask("probabilities", observations))
         if np.isnan(chances).any():
             raise InputError("the policy returned NaN as an action's probability")
-        if chances.shape[1:] != (self._high + 1,) or np.abs(chances.sum(axis=1) - 1).max() > 1e-3:
+        if chances.shape != (batch_size(observations), self._high + 1) or np.abs(chances.sum(axis=1) - 1).max() > 1e-3:
             raise InputError(f"the policy must give one probability per action of {self._space}, with a sum of 1")
+        if self._to_ask_twice > 0:
+            self._to_ask_twice -= len(chances)
+            _require_same(chances, np.asarray(self.ask("probabilities", observations)))
         return chances
 
     def _as_actions(self, answer: Any, count: int) -> np.ndarray:
-        actions = np.asarray(answer)
+        actions = guarded(np.asarray, answer)
         shape = (count, *self._low.shape)
         if actions.dtype.kind not in "biuf" or actions.shape[:1] != (count,) or actions.size != count * self._low.size:
             raise InputError(
@@ -58,6 +78,27 @@ class CheckedPolicy:
             if outside.any():
                 raise InputError(f"the policy returned {actions.reshape(shape)[outside][0]}, not in {self._space}")
         return typed
+
+
+def _require_same(answer: np.ndarray, again: np.ndarray) -> None:
+    if not np.allclose(answer, again, rtol=0, atol=ACTION_TOLERANCE):
+        raise InputError(
+            "the policy answered differently when asked twice about the same observations: a policy that "
+            "samples or remembers must implement the elsewise.Policy protocol, and use only its `random` and `state`"
+        )
+
+
+def _checked_state(state: Any, count: int) -> Batch:
+    """The engine drops and copies episodes by indexing the state's first axis."""
+    for part in state.values() if isinstance(state, dict) else [state]:
+        if isinstance(part, dict):
+            _checked_state(part, count)
+        elif not isinstance(part, np.ndarray) or part.shape[:1] != (count,):
+            raise InputError(
+                f"a Policy's state must be a NumPy array with one row per episode, or a dict of those: for {count} "
+                f"episodes it holds a {type(part).__name__} of shape {tuple(getattr(part, 'shape', ()))}"
+            )
+    return state
 
 
 def guarded(method: Callable[..., Any], *arguments: Any) -> Any:

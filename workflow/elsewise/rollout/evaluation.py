@@ -8,20 +8,31 @@ from elsewise.errors import InputError
 from elsewise.rollout.engine import Engine, Played
 from elsewise.rollout.gates import ConstantGate, TopGate
 from elsewise.rollout.loop import Outcomes
+from elsewise.rollout.simulators.base import is_atari
 
 
 def ending(engine: Engine, seeds: np.ndarray) -> int:
     """A limit on steps for an environment that has none, where the default alone might never end an episode."""
-    engine.play(seeds[:1], ConstantGate(True))  # one episode finds out soonest that the policy never ends one
-    return max(200, 4 * int(engine.play(seeds, ConstantGate(True)).steps.max()))
+    return _limit_for(_play_to_the_end(engine, seeds))
 
 
 def play_alone(engine: Engine, seeds: np.ndarray) -> tuple[Played, Played]:
     """The policy's episodes, and the default's."""
-    if engine.max_steps is None:
-        with engine.under(replace(engine.setup, max_steps=ending(engine, seeds))) as limited:
-            return play_alone(limited, seeds)
-    return engine.play(seeds, ConstantGate(True)), engine.play(seeds, ConstantGate(False))
+    if engine.max_steps is not None:
+        return engine.play(seeds, ConstantGate(True)), engine.play(seeds, ConstantGate(False))
+    own = _play_to_the_end(engine, seeds)
+    with engine.under(replace(engine.setup, max_steps=_limit_for(own))) as limited:
+        return own, limited.play(seeds, ConstantGate(False))
+
+
+def _play_to_the_end(engine: Engine, seeds: np.ndarray) -> Played:
+    if not is_atari(engine.simulator.env):  # the emulator ends every game
+        engine.play(seeds[:1], ConstantGate(True))  # one episode finds out soonest that the policy never ends one
+    return engine.play(seeds, ConstantGate(True))
+
+
+def _limit_for(own: Played) -> int:
+    return max(200, 4 * int(own.steps.max()))
 
 
 def play_pruned(

@@ -53,5 +53,14 @@ def _side_by_side(parts: list[np.ndarray]) -> np.ndarray:
     return rows[0] if len(rows) == 1 else np.hstack(rows)
 
 
+def copied(observations: Batch) -> Batch:
+    """For keeping what an environment may overwrite, and for users' functions, which may work in place."""
+    if isinstance(observations, np.ndarray):
+        return observations.copy()
+    if isinstance(observations, dict):
+        return {name: copied(part) for name, part in observations.items()}
+    return np.array(observations) if isinstance(observations, list) else observations
+
+
 def batch_size(observations: Batch) -> int:
     return batch_size(next(iter(observations.values()))) if isinstance(observations, dict) else len(observations)

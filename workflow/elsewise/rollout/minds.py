@@ -7,7 +7,7 @@ import numpy as np
 
 from elsewise.agents.policy import Batch, SamplingPolicy, sample_actions, take
 from elsewise.rollout.abstractions import Abstraction
-from elsewise.rollout.checked_policy import CheckedPolicy, guarded
+from elsewise.rollout.checked_policy import CheckedPolicy
 from elsewise.rollout.features import observation_keys
 from elsewise.rollout.randomness import Purpose, salts, step_uniform
 from elsewise.rollout.simulators.base import Simulator
@@ -26,7 +26,7 @@ class Mind:
 
     def reset(self, seeds: np.ndarray) -> None:
         self._salts = salts(seeds, Purpose.POLICY)
-        self._memory = guarded(self._policy.initial_state, len(seeds))
+        self._memory = self._checked.initial_state(len(seeds))
 
     def look(self) -> np.ndarray:
         """Take in the new observations, and return their states' keys."""
@@ -52,14 +52,15 @@ class Mind:
         if memory is not None and (rows is EVERY_ROW or not hasattr(self._policy, "observe")):
             actions, self._memory = self._checked.step(observations, memory, self._random(step, EVERY_ROW))
             return actions[rows]
+        remembered = take(memory, rows)  # a copy, taken first since `observe` may work in place
         if memory is not None:
-            self._memory = guarded(self._policy.observe, observations, memory)
+            self._memory = self._checked.ask("observe", observations, memory)
         random = self._random(step, rows)
         if not len(random):
             return None
         if isinstance(self._policy, SamplingPolicy):
             return sample_actions(self._checked.probabilities(take(observations, rows)), random[:, 0])
-        return self._checked.step(take(observations, rows), take(memory, rows), random)[0]
+        return self._checked.step(take(observations, rows), remembered, random)[0]
 
     def select(self, rows: np.ndarray) -> None:
         self._salts, self._memory = self._salts[rows], take(self._memory, rows)
@@ -68,7 +69,7 @@ class Mind:
         return step_uniform(self._salts[rows], step, self._policy.draws)
 
     def _gaps(self, observations: Batch, memory: Batch | None) -> np.ndarray:
-        values = np.asfortranarray(guarded(self._policy.action_values, observations, memory))
+        values = np.asfortranarray(self._checked.ask("action_values", observations, memory))
         return values.max(axis=1) - values.min(axis=1)
 
 
@@ -86,7 +87,9 @@ class MemoisingMind(Mind):
 
     def look(self) -> np.ndarray:
         self._ids = self._simulator.view_ids()
-        if self._abstraction is None or self._abstraction.source != "observation":
+        if self._abstraction is None:
+            return np.zeros(len(self._ids), np.int64)
+        if self._abstraction.source != "observation":
             return super().look()
         return self._remembered("keys", self._abstraction.keys)
 
@@ -122,6 +125,6 @@ class MemoisingMind(Mind):
 
 def mind_for(simulator: Simulator, policy: CheckedPolicy, abstraction: Abstraction | None) -> Mind:
     inner = policy.policy
-    repeatable = guarded(inner.initial_state, 1) is None and (not inner.draws or isinstance(inner, SamplingPolicy))
+    repeatable = policy.initial_state(1) is None and (not inner.draws or isinstance(inner, SamplingPolicy))
     kind = MemoisingMind if repeatable and isinstance(simulator, GridTableSimulator) else Mind
     return kind(simulator, policy, abstraction)

@@ -28,8 +28,12 @@ _VIEWS = {
 _ORDER = [_SB3 + "StickyActionEnv", _SB3 + "NoopResetEnv", _SB3 + "MaxAndSkipEnv", _SB3 + "FireResetEnv", "view"]
 _SHORTEST_LIMIT = 2000  # under a shorter limit on frames, a game might end during the wrappers' reset
 
-UNRESTORABLE = {"amidar", "qbert"}
-"""Games that go on differently from a restored emulator state, as `python -m benchmarks.atari_games` finds them."""
+# A snapshot leaves out some of the video chip's state, and in games such as Q*bert that changes what follows.
+# `python -m benchmarks.snapshots` checks these games, or any that it is given.
+RESTORABLE = (
+    *("asteroids", "atlantis", "beam_rider", "bowling", "boxing", "breakout", "chopper_command", "enduro", "freeway"),
+    *("kung_fu_master", "ms_pacman", "pong", "road_runner", "seaquest", "space_invaders"),
+)
 
 
 @dataclass
@@ -52,7 +56,7 @@ class AtariRules:
 def rules_of(env: gym.Env) -> AtariRules | None:
     """None unless it is an Atari game, played in a way that the Atari back end reproduces."""
     core: Any = env.unwrapped
-    if class_name(env) != "ale_py.env.AtariEnv" or core._game in UNRESTORABLE:
+    if class_name(env) != "ale_py.env.AtariEnv" or core._game not in RESTORABLE:
         return None
     if core.continuous or core.sound_obs or core.render_mode == "human":
         return None

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from elsewise.agents.policy import Batch, stack
-from elsewise.rollout.simulators.base import Simulator, class_name, is_bare
+from elsewise.rollout.simulators.base import Simulator, class_name, full_name, is_bare
 
 # Nothing in these moves, opens or can be carried, so a layout and a pose are the whole state.
 _STATIC = {
@@ -16,6 +16,7 @@ _STATIC = {
     "minigrid.envs.fourrooms.FourRoomsEnv",
     "minigrid.envs.lavagap.LavaGapEnv",
 }
+_OBSTACLES = {"minigrid.core.world_object.Lava", "minigrid.core.world_object.Wall"}
 _UNKNOWN, _GOAL, _DEATH = -1, -2, -3
 _MOST_NODES = 300_000
 
@@ -28,7 +29,8 @@ class GridTableSimulator(Simulator):
 
     @staticmethod
     def fits(env: gym.Env) -> bool:
-        return is_bare(env) and class_name(env) in _STATIC
+        obstacle = getattr(env.unwrapped, "obstacle_type", None)
+        return is_bare(env) and class_name(env) in _STATIC and (obstacle is None or full_name(obstacle) in _OBSTACLES)
 
     def __init__(self, env: gym.Env, spare: gym.Env) -> None:
         super().__init__(env)

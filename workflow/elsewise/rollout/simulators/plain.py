@@ -1,7 +1,8 @@
 """The back end for any environment: one instance per world."""
 
-from collections.abc import Callable
-from copy import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy, deepcopy
 from typing import Any
 
 import gymnasium as gym
@@ -9,6 +10,7 @@ import numpy as np
 
 from elsewise.agents.policy import Batch, stack
 from elsewise.errors import InputError
+from elsewise.rollout.features import copied, numeric_parts
 from elsewise.rollout.simulators.base import ATARI_STEPS, Simulator, class_name, is_atari, is_bare, read_game
 
 _CLASSIC = "gymnasium.envs.classic_control."
@@ -19,6 +21,8 @@ _COPYABLE = {
     _CLASSIC + "mountain_car.MountainCarEnv",
     _CLASSIC + "pendulum.PendulumEnv",
 }
+_CHECKED_STEPS = 60
+_CHECKED_EPISODES = 12
 
 
 class PlainSimulator(Simulator):
@@ -27,7 +31,7 @@ class PlainSimulator(Simulator):
         self._make_env = make_env
         self._bare = is_bare(env)
         self.can_fork = self._bare and class_name(env) in _COPYABLE and not vars(env.unwrapped).get("torque_noise_max")
-        has_pictures = gym.spaces.flatdim(env.observation_space) > 2000 if env.observation_space.shape else False
+        has_pictures = _size(env.observation_space) > 2000
         self.block_size = 32 if has_pictures else 256
         self.step_budget = 100_000 if has_pictures else 1_000_000 if self.can_fork else 600_000
         if is_atari(env):  # each instance and each reset loads the ROM
@@ -35,28 +39,46 @@ class PlainSimulator(Simulator):
         self._instances: list[gym.Env] = []
         self._worlds: list[gym.Env] = []
         self._observations: Any = []
+        self._require_repeatable()
 
     def reset(self, seeds: np.ndarray) -> None:
-        while len(self._instances) < len(seeds):
-            env = self._make_env()
-            if env.unwrapped is self.env.unwrapped:
-                raise InputError("the environment factory returned the same instance twice: it must build a new one")
-            self._instances.append(env.unwrapped if self._bare else env)
-        self._worlds = self._instances[: len(seeds)]
-        self._observations = [env.reset(seed=seed)[0] for env, seed in zip(self._worlds, seeds.tolist(), strict=True)]
+        with _blaming_the_environment():
+            while len(self._instances) < len(seeds):
+                env = self._make_env()
+                if env.unwrapped is self.env.unwrapped:
+                    raise InputError(
+                        "the environment factory returned the same instance twice: it must build a new one"
+                    )
+                self._instances.append(env.unwrapped if self._bare else env)
+            self._worlds = self._instances[: len(seeds)]
+            self._observations = []
+            for env, seed in zip(self._worlds, seeds.tolist(), strict=True):
+                observation, _ = env.reset(seed=seed)
+                self._observations.append(copied(observation))
 
     def observe(self) -> Batch:
-        return stack(self._observations)
+        try:
+            batch = stack(self._observations)
+        except (KeyError, ValueError) as error:
+            raise InputError(f"observations must be arrays of one shape, or dicts of those: {error}") from error
+        if any(part.dtype.kind == "f" and np.isnan(part).any() for part in numeric_parts(batch)):
+            raise InputError("the environment gave NaN in an observation")
+        return batch
 
     def read(self, source: str) -> np.ndarray:
         return np.array([read_game(env, source) for env in self._worlds])
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        # A copy, since some environments clip the action in place.
+        # Copies, since some environments clip the action in place, and some write every observation to one buffer.
         each = actions.tolist() if isinstance(self.env.action_space, gym.spaces.Discrete) else actions.copy()
-        outcomes = [env.step(action) for env, action in zip(self._worlds, each, strict=True)]
-        self._observations, rewards, terminated, truncated, _ = zip(*outcomes, strict=True)
-        return np.array(rewards, float).reshape(len(rewards)), np.logical_or(terminated, truncated)
+        self._observations, rewards, ended = [], [], []
+        with _blaming_the_environment():
+            for env, action in zip(self._worlds, each, strict=True):
+                observation, reward, terminated, truncated, _ = env.step(action)
+                self._observations.append(copied(observation))
+                rewards.append(reward)
+                ended.append(terminated or truncated)
+            return np.array(rewards, float).reshape(len(rewards)), np.array(ended, bool).reshape(len(ended))
 
     def select(self, rows: np.ndarray) -> None:
         worlds, taken = [], set()
@@ -65,3 +87,45 @@ class PlainSimulator(Simulator):
             taken.add(row)
         self._worlds = worlds
         self._observations = [self._observations[row] for row in rows.tolist()]
+
+    def _require_repeatable(self) -> None:
+        """Two instances with different pasts must play the same from one seed, or no two policies could be compared."""
+        space = deepcopy(self.env.action_space)
+        space.seed(0)
+        self.reset(np.array([_CHECKED_EPISODES]))
+        self.step(np.array([space.sample()]))
+        steps = 0
+        for seed in range(_CHECKED_EPISODES):
+            self.reset(np.array([seed, seed]))
+            same, ended = self._twins_agree(), False
+            while same and not ended and steps < _CHECKED_STEPS:
+                rewards, ends = self.step(np.array([space.sample()] * 2))
+                same, ended, steps = self._twins_agree(rewards, ends), ends[0], steps + 1
+            if not same:
+                raise InputError(
+                    "the environment played differently twice from one reset(seed=...) and the same actions. Its reset "
+                    "must call super().reset(seed=seed) and keep nothing from earlier episodes or other instances, "
+                    "and all its random numbers must come from self.np_random"
+                )
+            if steps == _CHECKED_STEPS:
+                break
+
+    def _twins_agree(self, *outcomes: np.ndarray) -> bool:
+        parts = (*numeric_parts(self.observe()), *outcomes)
+        return all(np.allclose(part[0], part[1], rtol=1e-5, atol=1e-7, equal_nan=True) for part in parts)
+
+
+@contextmanager
+def _blaming_the_environment() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"the environment raised {type(error).__name__}: {error}") from error
+
+
+def _size(space: gym.Space) -> int:
+    if isinstance(space, gym.spaces.Dict):
+        return sum(map(_size, space.values()))
+    return int(np.prod(space.shape or ()))
