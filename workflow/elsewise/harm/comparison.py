@@ -121,6 +121,11 @@ def _quantitative_reasons(model: Model, result: QuantitativeHarm, counterfactual
     ]
     if not result.strict_harm:
         reasons.append("The harm is not strict: with nothing kept as it was, that alternative is worse.")
+    elif result.strict_harm < result.harm * (1 - 1e-9) and not result.overburdened:
+        reasons.append(
+            f"Of that, {figure(result.strict_harm)} is strict. The rest needs an alternative that is worse "
+            "unless something is kept as it was."
+        )
     if result.harm_by_person:
         each = [f"{name} {figure(harm)}" for name, harm in result.harm_by_person.items() if harm]
         reasons.append(f"The harm to each one: {listing(each)}.")

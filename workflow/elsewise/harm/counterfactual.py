@@ -1,6 +1,7 @@
 """Counterfactual harm and benefit (Richens, Beard and Thompson), exactly, on a finite model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def counterfactual_harm(question: Question, action: States, evidence: Evidence) 
         bounds += person.count * np.array(expected_harm_bounds(*arms))
     means[4:] /= sum(person.count for person in question.people)
     hindsight = not question.affected.isdisjoint(evidence.seen)
-    return CounterfactualHarm(*means.tolist(), None if question.hold or hindsight else Bounds(*bounds.tolist()))
+    result = CounterfactualHarm(*cast(list[Any], means.tolist()))
+    return result if question.hold or hindsight else replace(result, trial_bounds=Bounds(*bounds.tolist()))
 
 
 def _paired_utilities(

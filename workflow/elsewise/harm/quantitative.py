@@ -145,7 +145,7 @@ class _Contexts:
         if not alone or not self._nothing_to_freeze():
             if (best < ceiling).sum() * len(self.contrasts) * (len(self.reach.inside) + 50) > MAX_SEARCH_WORK:
                 raise self._too_large()
-            for row in np.flatnonzero(best < ceiling):
+            for row in np.flatnonzero(best < ceiling).tolist():
                 self._enter(row)
                 for position, contrast in enumerate(self.contrasts):
                     to_beat = best_strict[row] if no_worse[position][row] else best[row]

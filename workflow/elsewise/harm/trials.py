@@ -1,6 +1,6 @@
 """A table of trial arms, checked and turned into each trial's differences from its placebo arm."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ EXAMPLE = Path(__file__).parent / "examples" / "simulated-trials.csv"
 MAX_ARMS = 100_000
 MAX_ARMS_IN_A_TRIAL = 200
 
-_RULES = {
+_RULES: dict[str, tuple[str, Callable[[pd.Series], pd.Series]]] = {
     "dose": ("a number, 0 for placebo", lambda x: x >= 0),
     "mean": ("a number", np.isfinite),
     "sd": ("a number above 0", lambda x: x > 1e-30),

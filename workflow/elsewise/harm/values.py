@@ -34,7 +34,7 @@ def exact(typed: Any) -> Value:
         raise InputError(f"expected a number or a name, not {brief(typed)}")
     if isinstance(typed, Integral | np.bool_):
         typed = int(typed)
-    if not (abs(typed) <= LARGEST if isinstance(typed, int | Fraction) else math.fabs(typed) <= 1e100):
+    if not (abs(typed) <= LARGEST if isinstance(typed, int) else math.fabs(typed) <= 1e100):
         raise InputError("numbers must be finite and at most 1e100 in size")
     if isinstance(typed, int):
         return typed

@@ -1,11 +1,13 @@
 """Figures of the harm experiments, from the tables in results/harm/."""
 
 from collections.abc import Callable, Mapping
+from typing import cast
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
@@ -57,10 +59,8 @@ def investment(figure: Figure, tables: Tables) -> None:
 
 def _bars(axes: Axes, rows: pd.DataFrame, x: str, y: str, hue: str, legend: bool = True) -> None:
     sns.barplot(rows, x=x, y=y, hue=hue, ax=axes, legend=legend, saturation=1, errorbar=None)
-    for bars in axes.containers:
-        axes.bar_label(
-            bars, fmt=lambda value: f"{value:.3g}" if value < 1000 else f"{value:,.0f}", padding=1, fontsize="small"
-        )  # type: ignore[arg-type]
+    for bars in cast(list[BarContainer], axes.containers):
+        axes.bar_label(bars, fmt=lambda y: f"{y:.3g}" if y < 1000 else f"{y:,.0f}", padding=1, fontsize="small")
     axes.margins(y=0.15)
     if legend:
         axes.legend(title=None)
