@@ -1,7 +1,6 @@
 import shutil
 
 import pytest
-
 from elsewise.agents.loading import BUNDLED
 
 

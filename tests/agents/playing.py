@@ -7,9 +7,8 @@ import gymnasium as gym
 import numpy as np
 import torch
 import yaml
-from gymnasium import spaces
-
 from elsewise.agents.policy import stack
+from gymnasium import spaces
 
 NO_RANDOM = np.empty((1, 0))
 VECTOR = spaces.Box(-3, 3, (5,))
@@ -53,7 +52,7 @@ class Noise(gym.Env):
 
 
 NOISE = "Noise-v0"
-gym.register(NOISE, Noise)
+gym.register(NOISE, Noise, disable_env_checker=True)
 
 
 def shake(model):

@@ -7,18 +7,18 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from elsewise.agents.loading import load_agent
+from elsewise.agents.mlp import Mlp
+from elsewise.agents.policy import stack, take
+from elsewise.agents.storage import open_agent, save_agent
 from sb3_contrib import ARS, QRDQN, TQC, TRPO, RecurrentPPO
 from stable_baselines3 import A2C, DDPG, DQN, PPO, SAC, TD3
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 from torch import nn
 
-from elsewise.agents.loading import load_agent
-from elsewise.agents.mlp import Mlp
-from elsewise.agents.policy import stack, take
-from elsewise.agents.storage import open_agent, save_agent
 from tests.agents.playing import NOISE, assert_plays_as_sb3, play, shake, write_zoo_folder
 
-SMALL_CNN = {"features_extractor_kwargs": {"features_dim": 16}}
+SMALL_CNN = {"features_extractor_kwargs": {"features_dim": 16}, "net_arch": [8]}
 LSTM = {"lstm_hidden_size": 8, "n_lstm_layers": 2}
 CASES = [
     *((algo, "MlpPolicy", "vector", "discrete", {}) for algo in (PPO, A2C, DQN, QRDQN, TRPO, ARS)),
@@ -78,7 +78,7 @@ def test_files_live_models_and_stored_agents_act_as_predict(tmp_path, algo, poli
     agent = load_agent(tmp_path / "model.zip", NOISE, env_kwargs=kwargs)
     chosen = assert_plays_as_sb3(agent, model, model.get_env(), seeds=[0])
     if actions == "continuous" or observations == "vector":
-        assert len(np.unique(chosen, axis=0)) > 1 or algo is QRDQN
+        assert len(np.unique(chosen, axis=0)) > 1
     for other in (load_agent(model), stored_and_opened(agent), stored_and_opened(load_agent(model))):
         np.testing.assert_array_equal(play(other, 0)[0], chosen)
     assert hasattr(agent.policy, "action_values") == (actions == "discrete")

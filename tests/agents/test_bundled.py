@@ -5,10 +5,10 @@ import zipfile
 
 import numpy as np
 import pytest
-from stable_baselines3 import PPO
-
 from elsewise.agents import training
 from elsewise.agents.loading import BUNDLED, bundled_names, load_agent
+from stable_baselines3 import PPO
+
 from tests.agents.playing import assert_plays_as_sb3, play
 
 

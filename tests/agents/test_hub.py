@@ -5,11 +5,11 @@ import time
 
 import numpy as np
 import pytest
-from huggingface_hub import constants
-
 from elsewise.agents import hub as client
 from elsewise.agents.loading import BUNDLED, load_agent
 from elsewise.errors import InputError
+from huggingface_hub import constants
+
 from tests.agents.playing import play
 from tests.hub_server import HubServer, hub_layout
 

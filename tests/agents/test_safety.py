@@ -12,15 +12,15 @@ import numpy as np
 import pytest
 import torch
 import yaml
+from elsewise.agents.loading import BUNDLED, load_agent
+from elsewise.agents.storage import can_save, open_agent, save_agent
+from elsewise.agents.untrusted import as_array, as_space, unpickle
+from elsewise.errors import InputError
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from stable_baselines3 import PPO
 
-from elsewise.agents.loading import BUNDLED, load_agent
-from elsewise.agents.storage import can_save, open_agent, save_agent
-from elsewise.agents.untrusted import as_array, as_space, unpickle
-from elsewise.errors import InputError
 from tests.agents.playing import ACTIONS, OBSERVATIONS, assert_plays_as_sb3, play, rewrite_zip, shake
 
 

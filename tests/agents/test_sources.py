@@ -5,14 +5,14 @@ import shutil
 import gymnasium as gym
 import numpy as np
 import pytest
+from elsewise.agents.loading import load_agent
+from elsewise.agents.policy import FunctionPolicy, SamplingPolicy
+from elsewise.errors import InputError
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from elsewise.agents.loading import load_agent
-from elsewise.agents.policy import FunctionPolicy, SamplingPolicy
-from elsewise.errors import InputError
 from tests.agents.playing import assert_plays_as_sb3, play, shake, write_zoo_folder
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-
 from elsewise.agents.loading import bundled_names, load_agent
 from elsewise.agents.storage import can_save, open_agent, save_agent
 from elsewise.errors import InputError
+
 from tests.agents.playing import play, rewrite_zip
 
 
@@ -59,6 +59,8 @@ def test_the_users_own_code_cannot_be_stored(tmp_path, arguments):
     [
         (b'"format_version": 1', b'"format_version": 2', "format version 2"),
         (b'"CartPole-v1", "kwargs"', b'"this:CartPole-v1", "kwargs"', "would run code"),
+        (b'"before": []', b'"before": [{"Wrapper": {"source": "this.Name"}}]', "would run code"),
+        (b'"before": []', b'"before": [{"Wrapper": {"source": "gymnasium.wrappers.RecordVideo"}}]', "writes files"),
         (b'"Mlp"', b'"eval"', "can't read"),
         (b'"Tanh"', b'"eval"', "can't read"),
         (b'{"array": 0}', b'{"array": 99}', "can't read"),

@@ -12,16 +12,16 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from elsewise.agents.loading import load_agent
+from elsewise.agents.policy import stack
+from elsewise.agents.wrapping import chain
+from elsewise.errors import InputError
 from sb3_contrib import QRDQN, TRPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
-from elsewise.agents.loading import load_agent
-from elsewise.agents.policy import stack
-from elsewise.agents.wrapping import chain
-from elsewise.errors import InputError
 from tests.agents.playing import NO_RANDOM, assert_plays_as_sb3, play, rewrite_zip, shake, write_zoo_folder
 
 ALGORITHMS = {"a2c": A2C, "dqn": DQN, "ppo": PPO, "qrdqn": QRDQN, "sac": SAC, "trpo": TRPO}

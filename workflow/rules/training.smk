@@ -1,4 +1,4 @@
-"""Retraining the bundled agents. Only when named: `snakemake train`, or one such as `snakemake results/agents/pong`."""
+"""Retraining the bundled agents, only on request: `snakemake retrain`, or `snakemake results/agents/pong` for one."""
 
 plan.rule(
     "train",
@@ -9,3 +9,8 @@ plan.rule(
     minutes=60,
     target=False,
 )
+
+
+rule retrain:
+    input:
+        plan.outputs("train", "folder"),

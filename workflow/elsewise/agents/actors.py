@@ -199,7 +199,7 @@ class TorchNetwork:
     def _tensors(self, batch: Batch) -> Any:
         if isinstance(batch, dict):
             return {key: self._tensors(batch[key]) for key in self.space}  # type: ignore[attr-defined]
-        return torch.from_numpy(np.require(batch, requirements="CW")).to(self.device)
+        return torch.from_numpy(np.require(batch, requirements=["C", "W"])).to(self.device)
 
 
 def _full_precision() -> Any:

@@ -16,7 +16,7 @@ from elsewise.files import replacing
 FORMAT_VERSION = 1
 RECORD = "download.json"
 ANSWER_SECONDS = 10
-_FILES = {"allow_patterns": ["*.zip", "*.yml", "*.pkl"], "ignore_patterns": [NOT_A_MODEL]}
+_FILES: dict[str, Any] = {"allow_patterns": ["*.zip", "*.yml", "*.pkl"], "ignore_patterns": [NOT_A_MODEL]}
 
 
 @dataclass(frozen=True)

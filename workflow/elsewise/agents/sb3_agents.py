@@ -50,7 +50,9 @@ def from_files(path: Path, name: str | None, choice: EnvChoice, vector: VectorCh
     settings = VectorSettings(frame_stack=folder.config.get("frame_stack") or 1)
     for wrapper in parse_wrappers(folder.config.get("vec_env_wrapper")):
         if wrapper.name == "VecFrameStack" and settings.frame_stack == 1:
-            settings = VectorSettings(None, wrapper.kwargs.get("n_stack"), wrapper.kwargs.get("channels_order"), True)
+            settings = VectorSettings(
+                None, wrapper.kwargs.get("n_stack", 0), wrapper.kwargs.get("channels_order"), True
+            )
         elif wrapper.name not in _HARMLESS_VEC_WRAPPERS:
             raise InputError(f"the agent's settings name the vec_env_wrapper {wrapper.name}, which is not supported")
     if not folder.config:
@@ -164,7 +166,7 @@ def _agent(
     elif vector.statistics is True:
         raise InputError("statistics should be the path of a saved VecNormalize, or false")
     elif vector.statistics is not None:
-        file = Path(vector.statistics).expanduser()
+        file = Path(str(vector.statistics)).expanduser()
         settings.statistics = read_statistics(file)
         if settings.statistics:
             notes.append(f"normalising observations with the statistics in {file.name}")

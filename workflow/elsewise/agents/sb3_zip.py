@@ -10,7 +10,7 @@ import pickletools
 import re
 import warnings
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -169,6 +169,6 @@ def _load_actor(policy: BasePolicy, saved: dict[str, torch.Tensor]) -> None:
 def network_from_fields(fields: dict[str, Any], trusted: Collection[str]) -> Any:
     """The network of a stored blueprint, whose weights are NumPy arrays."""
     weights = {name: torch.from_numpy(array) for name, array in fields["weights"].items()}
-    blueprint = Blueprint(**fields | {"weights": weights})
+    blueprint = replace(Blueprint(**fields), weights=weights)
     with quiet_torch():
         return fast_policy(build_policy(blueprint, trusted), blueprint).network

@@ -85,10 +85,6 @@ def open_agent(path: File, *, trusted_modules: Collection[str] = ()) -> Agent:
         agent = _decode(index["agent"], archive, trusted_modules)
         if not isinstance(agent.make_env, EnvRecipe) or not isinstance(agent.policy, network_policy.NetworkPolicy):
             raise InputError(f"{name} holds no agent")
-        for module in agent.make_env.modules:
-            trust.require_trust(module, module, trusted_modules)
-        if not all(map(only_plays, agent.make_env.wrappers)):
-            raise InputError(f"{name} names a wrapper that writes files or alters the score")
     return agent
 
 
@@ -143,7 +139,9 @@ def _decode(value: Any, archive: zipfile.ZipFile, trusted: Collection[str]) -> A
     if kind == "array":
         return np.load(io.BytesIO(archive.read(f"{content}.npy")), allow_pickle=False)
     if kind in _PARTS:
-        return _PARTS[kind](**{name: _decode(part, archive, trusted) for name, part in content.items()})
+        part = _PARTS[kind](**{name: _decode(each, archive, trusted) for name, each in content.items()})
+        _check_names(part, trusted)
+        return part
     content = _decode(content, archive, trusted)
     if kind == "TorchNetwork":
         from elsewise.agents.sb3_zip import network_from_fields
@@ -153,4 +151,16 @@ def _decode(value: Any, archive: zipfile.ZipFile, trusted: Collection[str]) -> A
         return spaces.Box(*content, dtype=content[0].dtype)
     if kind in _SPACES:
         return getattr(spaces, kind)(*content)
-    return {"tuple": tuple, "dict": dict, "Dict": lambda pairs: spaces.Dict(list(map(tuple, pairs)))}[kind](content)
+    if kind == "Dict":
+        return spaces.Dict(list(map(tuple, content)))
+    return {"tuple": tuple, "dict": dict}[kind](content)
+
+
+def _check_names(part: Any, trusted: Collection[str]) -> None:
+    """Recipes and wrappers import by name when they are called, wherever in the file they stand."""
+    recipe = EnvRecipe("", wrappers=(part,)) if isinstance(part, Wrapper) else part
+    if isinstance(recipe, EnvRecipe):
+        for module in recipe.modules:
+            trust.require_trust(module, module, trusted)
+        if not all(map(only_plays, recipe.wrappers)):
+            raise InputError("the stored agent names a wrapper that writes files or alters the score")

@@ -58,13 +58,15 @@ class _SettingsLoader(yaml.SafeLoader):
     """The safe loader, plus the two Python tags that RL Zoo writes."""
 
 
+def _items(loader: Any, node: Any) -> list:
+    return loader.construct_sequence(node, deep=True)
+
+
 _SettingsLoader.add_constructor(
     "tag:yaml.org,2002:python/object/apply:collections.OrderedDict",
-    lambda loader, node: dict(*loader.construct_sequence(node, deep=True)),
+    lambda loader, node: dict(*_items(loader, node)),
 )
-_SettingsLoader.add_constructor(
-    "tag:yaml.org,2002:python/tuple", lambda loader, node: tuple(loader.construct_sequence(node, deep=True))
-)
+_SettingsLoader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: tuple(_items(loader, node)))
 # Settings written in Python name classes this way. They stay text, and are imported only through `trust`.
 _SettingsLoader.add_multi_constructor("tag:yaml.org,2002:python/name:", lambda loader, name, node: name)
 

@@ -100,7 +100,7 @@ def recipe_of(env: gym.Env, notes: list[str]) -> EnvRecipe:
         )
     kwargs = {key: value for key, value in spec.kwargs.items() if gym.registry[spec.id].kwargs.get(key) != value}
     kwargs.pop("render_mode", None)
-    entries = []
+    entries: list[dict] = []
     for layer in reversed(list(chain(env))):
         name = type(layer).__name__
         if isinstance(layer, gym.wrappers.TimeLimit) and not entries:
