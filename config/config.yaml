@@ -64,6 +64,7 @@ tasks:
     test_episodes: 8
     repeats: 1
     methods: [adaptive, frequency]
+    minutes: 90
     note: 96 episodes of 300 steps and 8 test episodes, for the paper's 1,000 of 600 and 50
 
 harm:

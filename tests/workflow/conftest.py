@@ -3,7 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 HERE = Path(__file__).parent
 ENVIRONMENT = {
-    **os.environ,
+    **{name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"},
     "DVC_NO_ANALYTICS": "1",
     "GIT_CONFIG_GLOBAL": os.devnull,
     **{f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
@@ -43,14 +43,16 @@ class Project:
     """A copy of the checkout that a test may edit and run."""
 
     folder: Path
+    variables: dict = field(default_factory=dict)
 
     def __truediv__(self, name):
         return self.folder / name
 
     def command(self, *words, check=True):
         words = [str(word) for word in words]
+        variables = ENVIRONMENT | self.variables
         done = subprocess.run(
-            words, cwd=self.folder, env=ENVIRONMENT, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            words, cwd=self.folder, env=variables, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
         assert not check or done.returncode == 0, done.stdout[-6000:]
         return Run(done.returncode, done.stdout)

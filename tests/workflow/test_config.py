@@ -2,11 +2,18 @@
 
 import contextlib
 import json
+import re
+from dataclasses import asdict, fields
 from pathlib import Path
 
 import pytest
 from elsewise.errors import InputError
+from elsewise.ranking.clusters import ClusterSettings
+from elsewise.ranking.methods import METHODS
+from elsewise.ranking.options import Options
+from elsewise.rollout import abstractions, defaults
 from elsewise.runner.config import load_config
+from elsewise.runner.schema import read_schema
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -53,6 +60,11 @@ def test_an_overlay_changes_only_its_own_keys(load, text):
         ("fairness: {eta: 1, Eta: 2}", "'eta' appears twice"),
         ("harm: {dose: {knots: [0, ten, 30]}}", r'harm\.dose\.knots\[1\] is "ten"; allowed: a number'),
         ("run: [harms]", r"run names 'harms' \(did you mean harm\?\); allowed: ranking, harm, fairness"),
+        ("tasks: {mine: {env: Acrobot-v1}}", "tasks.mine.agent is missing"),
+        ("tasks: {my/task: {agent: lava}}", "an entry named 'my/task'; allowed: a name of letters"),
+        ("tasks: {lava: {methods: [tarantla]}}", r'methods\[0\] is "tarantla"; allowed: adaptive, '),
+        ("tasks: {lava: {threshold: mean}}", 'threshold is "mean"; allowed: median, or a number'),
+        ("tasks:\n  lava:\n    episodes: 5,000", "thousands with no separator"),
         ("run: []", "allowed: a list of 1 or more"),
         ("results_dir:mine", "with a space after each colon"),
     ],
@@ -80,3 +92,50 @@ def test_any_overlay_is_refused_in_words_or_gives_a_config_that_is_valid_as_it_s
         assert json.loads(json.dumps(config)) == config
         assert isinstance(config["fairness"]["eta"], int | float)
         assert set(config["run"]) <= {"ranking", "harm", "fairness"}
+
+
+def test_a_task_needs_only_an_agent_and_takes_the_rest_from_ranking(load):
+    config = load("ranking: {repeats: 2}\ntasks:\n  mine: {Agent: lava, clusters: {sigma: 3}}\n  pong: off\n")
+    assert "pong" not in config["tasks"]
+    assert config["tasks"]["mine"] == config["ranking"] | {
+        "agent": "lava",
+        "repeats": 2,
+        "clusters": config["ranking"]["clusters"] | {"sigma": 3},
+    }
+    assert list(load("run: CartPole, harm")["tasks"]) == ["cartpole"]
+
+
+def test_a_tasks_values_are_read_as_meant(load):
+    typed = "{methods: 'Adaptive, Q gap', threshold: '0.5', default: Random, mutation-rate: 1e-1, budgets: 5e2}"
+    meant = {"methods": ["adaptive", "q-gap"], "threshold": 0.5, "default": "random", "mutation_rate": 0.1}
+    assert load(f"tasks: {{lava: {typed}}}")["tasks"]["lava"].items() >= (meant | {"budgets": [500]}).items()
+
+
+def test_ones_own_copy_of_the_defaults_decides_which_tasks_exist(load):
+    Path("config").mkdir()
+    Path("config/config.yaml").write_text("tasks: {mine: {agent: lava}}")
+    assert list(load("")["tasks"]) == ["mine"]
+
+
+def test_the_schema_and_the_manual_keep_up_with_the_library():
+    task = read_schema(ROOT / "workflow/schemas/task.schema.yaml")["properties"]
+    assert task["methods"]["items"]["enum"] == list(METHODS)
+    assert task["default"]["anyOf"][0]["enum"] == list(defaults.NAMES)
+    assert set(task["abstraction"]["anyOf"][0]["enum"]) == {"auto", *abstractions._NAMED} - {"cells", "rounding"}
+    assert {field.name for field in fields(Options)} <= set(task)
+    assert load_config(ROOT)["ranking"]["clusters"] == asdict(ClusterSettings())
+
+    def keys(schema):
+        for key, part in schema.get("properties", {}).items():
+            yield from (key, *keys(part))
+
+    manual = (ROOT / "config/README.md").read_text()
+    every_key = {*task, *keys(read_schema(ROOT / "workflow/schemas/config.schema.yaml"))}
+    assert not {key for key in every_key if not re.search(rf"[`.]{key}[`.]", manual)}
+
+
+def test_the_manuals_examples_are_valid(load):
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "config/README.md").read_text(), re.DOTALL)
+    assert examples
+    for example in examples:
+        assert load(example) != load("")

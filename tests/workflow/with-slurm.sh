@@ -48,7 +48,7 @@ slurmd
 
 for _ in $(seq 60); do
     if [ "$(sinfo --noheader --format %T)" = idle ]; then
-        "$@"
+        ELSEWISE_TEST_SLURM=1 "$@"
         exit
     fi
     sleep 0.5

@@ -21,7 +21,16 @@ for declared in session.directives():
         resources:
             mem_mb=declared.per_job(declared.rule.mem_mb),
             runtime=declared.per_job(declared.rule.minutes),
+        priority: declared.per_job(declared.rule.minutes)  # long jobs first, so that none runs alone at the end
         message:
             "{params.why}"
         shell:
             "{params.python:q} -m elsewise.runner {params.order:q} {threads} > {log:q} 2>&1"
+
+    if declared.rule.wildcards:  # Snakemake takes no rule with wildcards as a target
+
+        rule:
+            name:
+                f"all_{declared.rule.name}"
+            input:
+                [path for order in declared.rule.orders.values() for path in order.outputs.values()],

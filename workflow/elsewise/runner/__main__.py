@@ -1,5 +1,6 @@
 """Run one job: `python -m elsewise.runner ORDER.json THREADS`."""
 
+import gc
 import json
 import os
 import platform
@@ -56,6 +57,7 @@ def execute(order: Order, threads: int) -> None:
 def main(order_file: str, threads: str) -> str | None:
     # Sums depend on how many threads share them, so libraries get one, and a stage spends its cores on processes.
     os.environ.update({f"{pool}_NUM_THREADS": "1" for pool in THREAD_POOLS})
+    gc.set_threshold(50_000)  # most of a short job is imports, whose objects are never garbage
     order = Order(**json.loads(Path(order_file).read_bytes()))
     try:
         execute(order, int(threads))

@@ -59,15 +59,15 @@ def own_code(inputs: Iterable[str]) -> list[str]:
 def imported_by(path: str) -> set[str]:
     """The package's modules that one module imports, at its top or inside functions."""
     package = ".".join(["elsewise", *Path(path).parent.parts])
-    names = set()
-    for node in _nodes_that_run(ast.parse((PACKAGE / path).read_bytes())):
+    names, code = set(), ast.parse((PACKAGE / path).read_bytes())
+    for node in _statements_that_run(code):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             source = resolve_name("." * node.level + (node.module or ""), package)
             names |= {f"{source}.{alias.name}" for alias in node.names}
-        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "elsewise":
-            names.add(f"elsewise.{node.attr}")
+    if "elsewise" in names:
+        names |= {ast.unparse(node) for node in ast.walk(code) if isinstance(node, ast.Attribute)}
     lazy = {f"elsewise.{name}": f"elsewise.{home}" for name, home in elsewise._HOME_OF.items()}
     split = [lazy.get(name, name).split(".") for name in names]
     # Importing a module runs the packages above it too.
@@ -83,8 +83,9 @@ def reachable_from(path: str) -> set[str]:
     return found
 
 
-def _nodes_that_run(node: ast.AST) -> Iterator[ast.AST]:
+def _statements_that_run(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for_types_only = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
     for child in node.orelse if isinstance(node, ast.If) and for_types_only else ast.iter_child_nodes(node):
-        yield from _nodes_that_run(child)
+        if not isinstance(child, ast.expr):
+            yield from _statements_that_run(child)

@@ -70,6 +70,6 @@ def batches(entry: Entry) -> dict[str, list[int]]:
 
 
 def shards(entry: Entry) -> list[tuple[int, int | None]]:
-    """Where each shard of the suite starts and stops. A suite whose size the pilot chooses is short, and is one shard."""
+    """Where each shard of the suite starts and stops. One whose size the pilot chooses is short, and is not split."""
     episodes, size = entry.get("episodes"), entry["shard_episodes"]
     return [(start, min(start + size, episodes)) for start in range(0, episodes, size)] if episodes else [(0, None)]

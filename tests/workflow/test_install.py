@@ -1,0 +1,49 @@
+"""The package as users install it, outside the checkout."""
+
+import sysconfig
+import venv
+from pathlib import Path
+
+import pandas as pd
+
+SMALL = ["--episodes", 200, "--max-steps", 30, "--methods", "frequency"]
+OVERLAY = """
+run: [cartpole]
+tasks:
+  cartpole: {episodes: 200, max_steps: 30, threshold: 30, repeats: 1, methods: [frequency], budgets: []}
+"""
+
+
+def install(project, source, folder):
+    """Into a new environment that borrows our libraries, but not our elsewise. Returns the files installed."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--ignore-installed"]
+    project.command(folder / "bin/python", "-m", "pip", "install", *options, source)
+    files = (path for name in ("elsewise", "elsewise_workflow") for path in (packages / name).rglob("*"))
+    return {path.relative_to(packages): path.read_bytes() for path in files if path.is_file()}
+
+
+def test_a_wheel_and_a_git_address_install_the_same_working_commands(checkout, tmp_path):
+    project = checkout.copy(tmp_path / "project")
+    project.commit()
+    project.module("build", "--wheel", "--no-isolation")
+    (wheel,) = (project / "dist").glob("*.whl")
+    home = tmp_path / "Mes données"
+    from_wheel = install(project, wheel, home / "venv")
+    assert Path("elsewise_workflow/Snakefile") in from_wheel
+    assert install(project, f"git+{project.folder.as_uri()}", tmp_path / "venv") == from_wheel
+
+    project.folder.rename(tmp_path / "gone")
+    project.folder, command = home, home / "venv/bin/elsewise"
+    (home / "mine.yaml").write_text(OVERLAY)
+    project.command(command, "reproduce", "run é", "--", "results/ranking/summary.csv", "--configfile", "mine.yaml")
+    project.command(command, "rank", "cartpole", *SMALL, "--out", "rang é")
+    for path in (home / "run é/results/ranking/summary.csv", home / "rang é/summary.csv"):
+        assert pd.read_csv(path).set_index("level")["return_mean"][0.9] >= 25
+
+    (home / "run é/config/config.yaml").write_text("run: [harm]\n")  # the user's own copy is kept
+    plan = project.command(command, "reproduce", "run é", "--", "-n", "--configfile", "config/paper.yaml")
+    assert "results-paper/harm/dose.csv" in plan.text
+    assert "fairness_paper" not in plan.jobs
