@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 from elsewise.cli.agent_arguments import add_agent_arguments, json_or_text, loaded_agent, shared_options
 from elsewise.errors import InputError
+from elsewise.files import replacing
 
 if TYPE_CHECKING:
     from elsewise.pruning.result import Result
 
 _MARKER = "result.json"
-_FILES = ("summary.csv", "states.csv", "curves.csv", "clusters.csv", "pruned_policy.zip", "report.html", _MARKER)
+_PAGE = "report.html"
+_FILES = (
+    *("summary.csv", "summary.md", "summary.tex", "states.csv", "curves.csv", "clusters.csv"),
+    *("pruned_policy.zip", _PAGE, _MARKER),
+)
 _OWN_OPTIONS = ("cells", "mutation_rate", "threshold", "test_episodes")
 
 
@@ -44,6 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     from elsewise.api import rank
     from elsewise.pruning.export import write_result
     from elsewise.pruning.summary import check_wish
+    from elsewise.report.headlines import write_headline
 
     folder: Path = arguments.out
     wish = {name: getattr(arguments, name) for name in ("level", "harm_aversion", "max_harm")}
@@ -57,13 +63,18 @@ def run(arguments: argparse.Namespace) -> None:
     with TemporaryDirectory(prefix=".draft-", dir=folder) as name:
         draft = Path(name)
         write_result(result, draft)
+        write_headline("summary", result.summary, draft / "summary.md", draft / "summary.tex")
         saved = _save_policy(result, draft / "pruned_policy.zip", wish)
         for file in _FILES:
             if (draft / file).exists():
                 (draft / file).replace(folder / file)
             else:
                 (folder / file).unlink(missing_ok=True)  # an earlier run's, which no longer matches
-    print(_in_words(result), saved, f"Results are in {folder}", sep="\n\n")
+    print(_in_words(result), saved, sep="\n\n", flush=True)
+    # Last, so that a renderer which ends the process costs no result.
+    with replacing(folder / _PAGE) as page:
+        _write_report(result, page, wish)
+    print(f"\nResults are in {folder}: open {_PAGE}")
 
 
 def _check_folder(folder: Path) -> None:
@@ -83,6 +94,26 @@ def _save_policy(result: "Result", path: Path, wish: dict[str, Any]) -> str:
         return f"No policy was saved: {error}."
     policy.save(path)
     return f"{path.name} acts in {len(policy.states):,} states, and takes the default in all others."
+
+
+def _write_report(result: "Result", path: Path, wish: dict[str, Any]) -> None:
+    import pandas as pd
+
+    from elsewise.pruning.claims import claims_table
+    from elsewise.pruning.league import league
+    from elsewise.pruning.replays import replays, typical_pair
+    from elsewise.report.explorer import explorer_data
+    from elsewise.report.page import Section, write_page
+    from elsewise.rollout.engine import Engine
+
+    name = result.facts["agent"]
+    with Engine(result.task.setup) as engine:
+        pair = typical_pair(engine, result.states, result.curves, result.seed, **wish)
+        played = replays(engine, result.task, result.states, pair)
+    claims = claims_table(league(result.summary.assign(task=name)), pd.DataFrame([result.facts | {"task": name}]))
+    agent = explorer_data(name, result.facts, result.states, result.curves, played)
+    title = f"{name} on {result.facts['env']}"
+    write_page(path, title, claims, [agent], [Section("Summary", {"summary": result.summary})])
 
 
 def _in_words(result: "Result") -> str:

@@ -1,0 +1,84 @@
+"""Which figures a config gets, and that each is drawn from small real results."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from elsewise.pruning.export import write_table
+from elsewise.pruning.layout import layout_table
+from elsewise.pruning.league import median_curves
+from elsewise.pruning.summary import summarise
+from elsewise.report import curve_figures
+from elsewise.report.ranking_plan import CAPTIONS, figures_for
+from elsewise.runner.config import load_config
+from elsewise.runner.modules import reachable_from
+from elsewise.stages import ranking_figures, ranking_league
+from elsewise.stages.job import Job
+from matplotlib.figure import Figure
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_default_config_gets_every_kind_of_figure():
+    assert {figure["kind"] for figure in figures_for(load_config(ROOT)["tasks"]).values()} == set(CAPTIONS)
+
+
+def test_a_figure_is_left_out_without_its_tasks_and_methods():
+    assert set(figures_for({"mine": {"agent": "a.zip", "methods": ["adaptive"]}})) == {"league", "harm", "curves_mine"}
+    tasks = {
+        "good": {"agent": "cartpole", "methods": ["cluster+"]},
+        "weak": {"agent": "cartpole-weak", "methods": ["sbfl"]},
+        "random": {"agent": "cartpole", "default": "random", "methods": ["frequency"]},
+        "grid": {"agent": "a.zip", "env": "MiniGrid-Empty-5x5-v0", "methods": ["random"]},
+    }
+    figures = figures_for(tasks)
+    assert not {"clusters", "cartpole", "defaults", "budget"} & set(figures)
+    assert figures["agreement"]["tasks"] == ["weak"] and "layout_grid" in figures
+
+
+def test_editing_a_figure_or_the_page_plays_no_episode():
+    for stage in ("replays", "ranking_league"):
+        assert not [path for path in reachable_from(f"stages/{stage}.py") if path.startswith("report/")]
+
+
+def test_a_curve_shows_the_tables_numbers(cartpole):
+    table = median_curves(cartpole.curves.assign(task="a", repeat=0))
+    curve_figures.curves(figure := Figure(layout="constrained"), {"median_curves": table}, ["a"])
+    rows = cartpole.curves.query("method == 'frequency'")
+    states, steps = (next(line for line in axes.lines if line.get_label() == "frequency") for axes in figure.axes)
+    assert figure.axes[0].get_xscale() == "log"
+    assert states.get_xydata() == pytest.approx(rows[["states_share", "performance"]].to_numpy()[1:])
+    assert steps.get_xydata() == pytest.approx(rows[["steps_share", "performance"]].to_numpy())
+
+
+def test_every_kind_is_drawn_in_both_formats(cartpole, minigrid, tmp_path):
+    results = {"NA": cartpole, "007": cartpole, "grid": minigrid}
+    curves = pd.concat([result.curves.assign(task=name, repeat=0) for name, result in results.items()])
+    budget_curves = pd.concat([curves.assign(budget=budget) for budget in (100, 300)])
+    given = {
+        "tasks": pd.DataFrame([{"task": name, **result.facts} for name, result in results.items()]),
+        "curves": curves,
+        "summary": summarise(curves, ["task", "repeat"]),
+        "budget_curves": budget_curves,
+        "budgets": summarise(budget_curves, ["task", "repeat", "budget"]),
+    }
+    layouts = {
+        f"layout_{name}": layout_table(result.task, result.states, 0, curves.index[:0])
+        for name, result in results.items()
+    }
+    for name, table in (given | layouts | {name: result.states for name, result in results.items()}).items():
+        write_table(table, tmp_path / f"{name}.csv")
+
+    def files(*names):
+        return {name: tmp_path / f"{name}.csv" for name in names}
+
+    made = files("league", "claims", "median_curves", "agreement", "budget_league", "scores_by_size")
+    params = {"tasks": list(results), "cartpoles": ["NA", "007"]}
+    ranking_league.run(Job(params, files(*given) | {"states": list(files(*results).values())}, made))
+    tasks = {"defaults": ["NA", "007"], "cartpole": ["NA", "007"], "layout": ["grid"], "league": list(results)}
+    figures = {kind: {"kind": kind, "tasks": tasks.get(kind, ["NA"])} for kind in CAPTIONS}
+    figures["no_layout"] = {"kind": "layout", "tasks": ["NA"]}
+    outputs = {f"{name}_{kind}": tmp_path / f"{name}.{kind}" for name in figures for kind in ("png", "pdf")}
+    ranking_figures.run(Job({"figures": figures}, made | files(*layouts), outputs))
+    for path in outputs.values():
+        assert path.read_bytes().startswith((b"\x89PNG", b"%PDF")) and path.stat().st_size > 4000

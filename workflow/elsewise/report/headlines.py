@@ -1,0 +1,149 @@
+"""The headline tables as people read them: a few columns, rounded, as text for the page, Markdown and LaTeX."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+Column = tuple[str, Callable[[Any], str]]
+"""A heading, and how a value is shown. `str` marks a column of text."""
+
+
+def count(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.2%}" if 0 < abs(share) < 0.01 else f"{share:.1%}"
+
+
+def number(value: float) -> str:
+    return count(value) if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _fixed(value: float) -> str:
+    return f"{round(value, 3) + 0:.3f}"
+
+
+_COSTS: dict[str, Column] = {
+    "states": ("states", count),
+    "states_share": ("of states", percent),
+    "steps_share": ("of steps", percent),
+}
+_FAIRNESS: dict[str, Column] = {
+    "method": ("method", str),
+    "mse": ("MSE", _fixed),
+    "afce": ("AFCE", _fixed),
+    "uir": ("UIR", lambda share: f"{round(100 * share)}%"),
+}
+HEADLINES: dict[str, tuple[str, dict[str, Column]]] = {
+    "verdicts": (
+        "The papers' claims",
+        {
+            **{name: (name, str) for name in ("paper", "claim", "measured")},
+            "reproduced": ("reproduced", lambda holds: "yes" if holds else "no"),
+        },
+    ),
+    "league": (
+        "What each method needs to keep 90% of the return (medians over the repeats)",
+        {
+            "task": ("task", str),
+            "method": ("method", str),
+            **_COSTS,
+            "performance": ("return kept", percent),
+            "reached": ("reached", count),
+            "repeats": ("repeats", count),
+            "episodes_spent": ("episodes", count),
+            "ratio_to_best_other": ("states ÷ best other", "{:.2f}".format),
+        },
+    ),
+    "summary": (
+        "The smallest pruned policies that keep each level of the return",
+        {
+            "method": ("method", str),
+            "level": ("level", "{:.0%}".format),
+            **_COSTS,
+            "return_mean": ("return", number),
+            "return_low": ("95% low", number),
+            "return_high": ("95% high", number),
+            "harm": ("harm", number),
+            "episodes_spent": ("episodes", count),
+        },
+    ),
+    "dose": (
+        "The best dose at each aversion to harm",
+        {
+            "harm_aversion": ("harm aversion λ", number),
+            "dose": ("dose", "{:.2f}".format),
+            "effect": ("effect", "{:.2f}".format),
+            "expected_harm": ("expected harm", "{:.2g}".format),
+        },
+    ),
+    "synthetic": (
+        "Error (MSE), the gap in twins' future outcomes (AFCE) and the share of it closed (UIR), on synthetic data",
+        {"model": ("model", str), **_FAIRNESS},
+    ),
+    "law": ("The same measures on the law school data", _FAIRNESS),
+}
+
+
+@dataclass(frozen=True)
+class Headline:
+    title: str
+    headings: list[str]
+    is_text: list[bool]
+    rows: list[list[str]]
+
+
+def headline(name: str, table: pd.DataFrame) -> Headline:
+    title, wanted = HEADLINES[name]
+    columns = {key: column for key, column in wanted.items() if key in table}
+    rows = [
+        ["–" if pd.isna(row[key]) else show(row[key]) for key, (_, show) in columns.items()]
+        for row in table.to_dict("records")
+    ]
+    return Headline(title, [heading for heading, _ in columns.values()], [s is str for _, s in columns.values()], rows)
+
+
+def write_headline(name: str, table: pd.DataFrame, markdown: Path, latex: Path) -> None:
+    shown = headline(name, table)
+    markdown.write_text(as_markdown(shown), encoding="utf-8", newline="\n")
+    latex.write_text(as_latex(shown), encoding="utf-8", newline="\n")
+
+
+def as_markdown(table: Headline) -> str:
+    def line(cells: list[str]) -> str:
+        escaped = (re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(cell.split())) for cell in cells)
+        return f"| {' | '.join(escaped)} |\n"
+
+    rule = "|".join("---" if is_text else "--:" for is_text in table.is_text)
+    return f"{line(table.headings)}|{rule}|\n{''.join(map(line, table.rows))}"
+
+
+# TeX's own characters; those that a line break or a ligature would swallow; and the signs in this project's tables.
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*`"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"λ": r"$\lambda$", "η": r"$\eta$", "→": r"$\to$", "÷": r"$\div$", "−": "$-$", "₁": "$_1$"}
+)
+_LONG_CELL = 40
+
+
+def as_latex(table: Headline) -> str:
+    """A `tabular` that needs booktabs."""
+
+    def line(cells: list[str]) -> str:
+        return " & ".join(" ".join(cell.split()).translate(_LATEX) for cell in cells) + " \\\\\n"
+
+    is_long = [max(map(len, cells)) > _LONG_CELL for cells in zip(table.headings, *table.rows, strict=True)]
+    paragraph = f"p{{{0.72 / max(2, sum(is_long)):.2f}\\linewidth}}"
+    kinds = [paragraph if long else "l" if text else "r" for long, text in zip(is_long, table.is_text, strict=True)]
+    return (
+        f"\\begin{{tabular}}{{{''.join(kinds)}}}\n\\toprule\n{line(table.headings)}\\midrule\n"
+        f"{''.join(map(line, table.rows))}\\bottomrule\n\\end{{tabular}}\n"
+    )

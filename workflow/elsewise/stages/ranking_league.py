@@ -1,0 +1,27 @@
+"""The tables that set rankings side by side, and the ranking papers' claims."""
+
+import pandas as pd
+
+from elsewise.pruning import league, state_scores
+from elsewise.pruning.claims import claims_table
+from elsewise.pruning.export import write_table
+from elsewise.pruning.saved_tables import read_saved
+from elsewise.stages.job import Job
+
+
+def run(job: Job) -> None:
+    given = {name: read_saved(path) for name, path in job.inputs.items() if name != "states"}
+    states = dict(zip(job.params["tasks"], map(read_saved, job.inputs["states"]), strict=True))
+    tables = {"league": league.league(given["summary"]), "median_curves": league.median_curves(given["curves"])}
+    tables["claims"] = claims_table(tables["league"], given["tasks"])
+    tables["agreement"] = _by_task({task: state_scores.agreement(table) for task, table in states.items()})
+    if "budget_league" in job.outputs:
+        tables["budget_league"] = league.budget_league(given["budgets"], given["budget_curves"])
+    if cartpoles := job.params["cartpoles"]:
+        tables["scores_by_size"] = _by_task({task: state_scores.scores_by_size(states[task]) for task in cartpoles})
+    for name, table in tables.items():
+        write_table(table, job.outputs[name])
+
+
+def _by_task(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables, names=["task"]).reset_index("task")

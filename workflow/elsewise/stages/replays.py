@@ -1,0 +1,21 @@
+"""The episodes and pictures that the report shows of one task, and for a MiniGrid task the layout that they play on."""
+
+import json
+
+from elsewise.pruning.export import write_table
+from elsewise.pruning.layout import layout_table
+from elsewise.pruning.replays import replays, typical_pair
+from elsewise.pruning.saved_tables import read_saved
+from elsewise.rollout.engine import Engine
+from elsewise.stages.job import Job
+from elsewise.stages.task_files import open_task
+
+
+def run(job: Job) -> None:
+    task, states, curves = open_task(job), read_saved(job.inputs["states"]), read_saved(job.inputs["curves"])
+    curves = curves[(curves["task"] == job.params["name"]) & (curves["repeat"] == 0)]
+    with Engine(task.setup) as engine:
+        pair = typical_pair(engine, states, curves, job.params["seed"])
+        job.outputs["replays"].write_text(json.dumps(replays(engine, task, states, pair)) + "\n")
+    if "layout" in job.outputs:
+        write_table(layout_table(task, states, pair.seed, pair.original.actions), job.outputs["layout"])
