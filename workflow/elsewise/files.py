@@ -1,10 +1,11 @@
-"""Writing files so that nothing is ever left half written."""
+"""Writing files safely: nothing is left half written, and text stays text."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 @contextmanager
@@ -19,3 +20,8 @@ def replacing(path: Path) -> Iterator[Path]:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def as_text(cell: Any) -> Any:
+    """A spreadsheet would take a name such as `=a` for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell

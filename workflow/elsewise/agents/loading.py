@@ -54,7 +54,7 @@ def load_agent(
     if isinstance(source, str | os.PathLike):
         text = os.fspath(source).strip()
         if code := re.fullmatch(r"(.+\.py)(?::(\w*))?", text):
-            source, name = _from_python_file(Path(code[1]).expanduser(), code[2]), code[2]
+            source, name = from_python_file(Path(code[1]).expanduser(), code[2]), code[2]
         else:
             path, name, notes = _locate(text, may_be_bundled=isinstance(source, str))
             if not storage.is_stored_agent(path):
@@ -94,11 +94,11 @@ def _locate(text: str, may_be_bundled: bool) -> tuple[Path, str | None, list[str
     return path, None, []
 
 
-def _from_python_file(path: Path, name: str | None) -> Any:
+def from_python_file(path: Path, name: str | None) -> Any:
     if not path.is_file():
         raise InputError(f"no such file: {path}")
     if not name:
-        raise InputError(f"say which policy in {path} to use, as {path}:NAME")
+        raise InputError(f"say which name in {path} to use, as {path}:NAME")
     module_name = f"elsewise_user_{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:12]}"
     spec: Any = importlib.util.spec_from_file_location(module_name, path)
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from elsewise.files import as_text
 from elsewise.harm.comparison import compare
 from elsewise.harm.decisions import switch_points
 from elsewise.harm.dose import DoseResponse
@@ -31,9 +32,9 @@ def verdict_table(paths: Sequence[Path]) -> pd.DataFrame:
                 left, right = verdict.counterfactual, verdict.quantitative
                 rows.append(
                     {
-                        "model": _as_text(path.stem),
-                        "scenario": _as_text(scenario or "as written"),
-                        "action": _as_text(verdict.action),
+                        "model": as_text(path.stem),
+                        "scenario": as_text(scenario or "as written"),
+                        "action": str(as_text(verdict.action)),
                         "utility": left.utility,
                         "counterfactual_harm": left.harm,
                         "counterfactual_benefit": left.benefit,
@@ -48,11 +49,6 @@ def verdict_table(paths: Sequence[Path]) -> pd.DataFrame:
                     }
                 )
     return pd.DataFrame(rows)
-
-
-def _as_text(name: Any) -> str:
-    """A spreadsheet would take a name such as `=a` for a formula."""
-    return f"'{name}" if isinstance(name, str) and name.lstrip().startswith(tuple("=+-@")) else str(name)
 
 
 def investment_table(path: Path) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from elsewise.files import as_text
 from elsewise.pruning.result import Result
 
 FORMAT_VERSION = 1
@@ -21,10 +22,5 @@ def write_result(result: Result, folder: Path) -> None:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """As CSV in which text, such as a user's feature name, can't be taken for a formula."""
-    text = {name: _as_text(column) for name, column in table.items() if pd.api.types.is_string_dtype(column)}
-    safe = table.assign(**text).set_axis(_as_text(table.columns.to_series()), axis=1)
-    safe.to_csv(path, index=False, lineterminator="\n")
-
-
-def _as_text(cells: pd.Series) -> pd.Series:
-    return cells.str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+    text = {name: column.map(as_text) for name, column in table.items() if pd.api.types.is_string_dtype(column)}
+    table.assign(**text).rename(columns=as_text).to_csv(path, index=False, lineterminator="\n")

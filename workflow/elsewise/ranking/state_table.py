@@ -18,7 +18,8 @@ def state_table(descriptions: pd.DataFrame, rankings: dict[str, Ranking]) -> pd.
             columns = {"rank": places} | columns | {f"rank_{member}": places, f"score_{member}": rows["score"]}
             for name in rows.columns.intersection(["effect", "effect_se"]):
                 columns.setdefault(name, rows[name])
-    described = descriptions.set_index("state").convert_dtypes(convert_string=False, convert_floating=False)
+    described = descriptions.set_index("state")
+    described = described.astype(dict.fromkeys(described.select_dtypes("integer"), "Int64"))  # may gain empty cells
     table = pd.concat([pd.DataFrame(columns), described], axis=1).rename_axis("state").reset_index()
     leading = ["rank", "state", "description", "policy_action", "default_action", "effect", "effect_se"]
     first = [name for name in leading if name in table]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from elsewise.agents.agent import Agent
-from elsewise.agents.loading import _from_python_file
+from elsewise.agents.loading import from_python_file
 from elsewise.errors import InputError
 from elsewise.ranking.options import Options
 from elsewise.rollout.abstractions import Abstraction, Exact, abstraction_from
@@ -119,7 +119,7 @@ class _Pilot:
 def _users_abstraction(choice: Any) -> Abstraction:
     """Only what the user typed may name code, as `file.py:function`. A stored task may not."""
     if isinstance(choice, str) and (code := re.fullmatch(r"(.+\.py)(?::(\w*))?", choice)):
-        choice = _from_python_file(Path(code[1]), code[2])
+        choice = from_python_file(Path(code[1]), code[2])
     return abstraction_from(choice)
 
 
