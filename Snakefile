@@ -20,12 +20,8 @@ if "fairness" in config["run"]:
     include: "workflow/rules/fairness.smk"
 
 
-for name in ("training", "report"):
-    if Path(workflow.basedir, f"workflow/rules/{name}.smk").exists():
-
-        include: f"workflow/rules/{name}.smk"
-
-
+include: "workflow/rules/training.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/record.smk"
 
 

@@ -1,9 +1,11 @@
 # RL Zoo's agents from the Hugging Face Hub, laid over config.yaml: snakemake --configfile config/hub.yaml
 # The Atari tasks need the `atari` extra and hours each. To run fewer, add: --config run=acrobot,pendulum
+# The names follow the Zoo's table of trained agents, as sb3/ALGORITHM-ENVIRONMENT. They were not checked against the Hub.
 
 results_dir: results-hub
 run: [cartpole-ppo, cartpole-dqn, acrobot, mountaincar, mountaincar-continuous, pendulum,
-      pong-cnn, breakout-cnn, space-invaders-cnn, seaquest-cnn, qbert-cnn]
+      pong-cnn, asteroids-cnn, beamrider-cnn, breakout-cnn, enduro-cnn, qbert-cnn, roadrunner-cnn, seaquest-cnn,
+      spaceinvaders-cnn]
 
 tasks:
   cartpole-ppo: {agent: "hf:sb3/ppo-CartPole-v1"}
@@ -25,7 +27,11 @@ tasks:
     threads: 2
     mem_mb: 4000
     minutes: 480
+  asteroids-cnn: {<<: *atari, agent: "hf:sb3/ppo-AsteroidsNoFrameskip-v4"}
+  beamrider-cnn: {<<: *atari, agent: "hf:sb3/ppo-BeamRiderNoFrameskip-v4"}
   breakout-cnn: {<<: *atari, agent: "hf:sb3/ppo-BreakoutNoFrameskip-v4"}
-  space-invaders-cnn: {<<: *atari, agent: "hf:sb3/ppo-SpaceInvadersNoFrameskip-v4"}
-  seaquest-cnn: {<<: *atari, agent: "hf:sb3/ppo-SeaquestNoFrameskip-v4"}
+  enduro-cnn: {<<: *atari, agent: "hf:sb3/ppo-EnduroNoFrameskip-v4"}
   qbert-cnn: {<<: *atari, agent: "hf:sb3/ppo-QbertNoFrameskip-v4"}
+  roadrunner-cnn: {<<: *atari, agent: "hf:sb3/ppo-RoadRunnerNoFrameskip-v4"}
+  seaquest-cnn: {<<: *atari, agent: "hf:sb3/ppo-SeaquestNoFrameskip-v4"}
+  spaceinvaders-cnn: {<<: *atari, agent: "hf:sb3/ppo-SpaceInvadersNoFrameskip-v4"}

@@ -14,6 +14,8 @@ dependencies:
   - matplotlib-base
   - numpy>=2
   - pandas>=2.2
+  - pillow
+  - plotly
   - pyarrow
   - pytorch-cpu
   - pyyaml
@@ -21,5 +23,6 @@ dependencies:
   - scipy
   - seaborn-base
   - stable-baselines3
+  - tabulate
   - threadpoolctl
   - tqdm

@@ -95,7 +95,7 @@ def test_any_overlay_is_refused_in_words_or_gives_a_config_that_is_valid_as_it_s
 
 
 def test_a_task_needs_only_an_agent_and_takes_the_rest_from_ranking(load):
-    config = load("ranking: {repeats: 2}\ntasks:\n  mine: {Agent: lava, clusters: {sigma: 3}}\n  pong: off\n")
+    config = load("ranking: {repeats: 2}\ntasks:\n  mine: {Agent: Lava, clusters: {sigma: 3}}\n  pong: off\n")
     assert "pong" not in config["tasks"]
     assert config["tasks"]["mine"] == config["ranking"] | {
         "agent": "lava",

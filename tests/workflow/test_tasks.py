@@ -43,7 +43,13 @@ def test_a_hub_agent_is_downloaded_once_and_kept_out_of_the_results(project, tmp
     assert first.rules == {"download_agent", "calibrate_in_place"}
     assert json.loads((project / "resources/agents/mine/download.json").read_text())["revision"] == commit
 
-    assert run_task(project, agent="hf:sb3/ppo-CartPole-v1").rules == {"mutants", "survey", "sweep", "ranking_tables"}
+    assert run_task(project, agent="hf:sb3/ppo-CartPole-v1").rules == {
+        "mutants",
+        "survey",
+        "sweep",
+        "task_tables",
+        "ranking_tables",
+    }
     assert pd.read_csv(project / "results/ranking/tasks.csv")["policy_return"].item() == 30
     assert not project.results("*.zip")
 

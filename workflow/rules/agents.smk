@@ -21,7 +21,7 @@ def source_inputs(task):
 
 def task_job(task, given=GIVEN_LATER):
     """The `params` and `inputs` with which a stage can call `task_files.open_task`."""
-    entry, folder = TASKS[task], RESULTS / "agents" / task
+    entry, folder = TASKS[task], RESULTS / "tasks" / task
     params = entries.chosen(entry, *LOADING, *given)
     if entries.python_files(entry.get("abstraction")):
         params["abstraction"] = entry["abstraction"]
@@ -58,8 +58,8 @@ with plain_errors():
             },
             inputs=source_inputs,
             outputs={
-                "task": RESULTS / "agents/{task}/task.json",
-                **({"agent": RESULTS / "agents/{task}/agent.zip"} if stored else {}),
+                "task": RESULTS / "tasks/{task}/task.json",
+                **({"agent": RESULTS / "tasks/{task}/agent.zip"} if stored else {}),
             },
             **TASK_NEEDS,
         )

@@ -58,22 +58,28 @@ plan.rule(
     folders=["sweep"],
     **TASK_NEEDS,
 )
-
-CLUSTERED = [task for task, entry in TASKS.items() if any(name.startswith("cluster") for name in entry["methods"])]
 plan.rule(
-    "ranking_tables",
-    params={"tasks": [{"name": task, "note": entry.get("note") or ""} for task, entry in TASKS.items()]},
-    inputs={
-        **{f"{task} surveys": task_folders(SURVEY, task) for task in TASKS},
-        **{
-            f"{task} sweeps": [path for name in entry["methods"] for path in task_folders(SWEEP, task, method=name)]
-            for task, entry in TASKS.items()
-        },
+    "task_tables",
+    each=[{"task": task} for task in TASKS],
+    params=lambda task: {"name": task, "note": TASKS[task].get("note") or ""},
+    inputs=lambda task: {
+        "surveys": task_folders(SURVEY, task),
+        "sweeps": [path for method in TASKS[task]["methods"] for path in task_folders(SWEEP, task, method=method)],
     },
     outputs={
-        **{name: RESULTS / f"ranking/{name}.csv" for name in ("summary", "tasks", "curves", "budgets", "budget_curves")},
-        **{f"{task} states": RESULTS / f"ranking/{task}/states.csv" for task in TASKS},
-        **{f"{task} clusters": RESULTS / f"ranking/{task}/clusters.csv" for task in CLUSTERED},
+        name: RESULTS / f"ranking/{{task}}/{name}.csv"
+        for name in ("states", "clusters", "curves", "budget_curves", "facts")
+    },
+    mem_mb=TASK_NEEDS["mem_mb"],
+)
+plan.rule(
+    "ranking_tables",
+    inputs={
+        "tasks": plan.outputs("task_tables", "facts"),
+        **{name: plan.outputs("task_tables", name) for name in ("curves", "budget_curves")},
+    },
+    outputs={
+        name: RESULTS / f"ranking/{name}.csv" for name in ("summary", "tasks", "curves", "budgets", "budget_curves")
     },
     captions={
         "summary": "The fewest states that keep 50% and 90% of the return, by task, repeat and method.",

@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 from elsewise.errors import InputError
@@ -33,6 +34,9 @@ def run(arguments: argparse.Namespace) -> None:
             with replacing(copy) as draft:
                 shutil.copyfile(source, draft)
     passed = [_located(word, folder) for word in arguments.snakemake if word != "--"]
+    for option, value in pairwise(passed):
+        if option.startswith("--configfile") and "=" not in option and not Path(value).is_file():
+            raise InputError(f"no config file {value}, here or in {arguments.folder}")
     own = ["--snakefile", root / "Snakefile", "--directory", folder, "--workflow-profile", root / "profiles/default"]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *passed, *map(str, own)])
 

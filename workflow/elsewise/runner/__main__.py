@@ -19,8 +19,10 @@ from elsewise.runner.receipts import Receipt, without_folders
 from elsewise.stages.job import Job
 
 THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")
-LIBRARIES = ("ale_py", "gymnasium", "matplotlib", "minigrid", "numpy", "pandas", "pyarrow", "pysat", "scipy")
-LIBRARIES += ("seaborn", "sklearn", "stable_baselines3", "torch")
+LIBRARIES = (
+    *("ale_py", "cv2", "gymnasium", "matplotlib", "minigrid", "numpy", "pandas", "pyarrow", "pysat", "scipy"),
+    *("seaborn", "sklearn", "stable_baselines3", "torch"),
+)
 
 
 def execute(order: Order, threads: int) -> None:

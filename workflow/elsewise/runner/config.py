@@ -1,11 +1,13 @@
 """The workflow's config: the defaults, with the user's files laid over them, checked before any job starts."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from elsewise.errors import InputError
 from elsewise.runner.schema import Schema, as_meant, faults, not_among, read_schema, spelled_as
+from elsewise.runner.tasks import bundled_names
 from elsewise.yaml_files import read_yaml
 
 DEFAULTS = Path("config/config.yaml")
@@ -70,5 +72,8 @@ def _selected(config: dict[str, Any]) -> dict[str, Any]:
         if word not in allowed:
             raise InputError(f"bad config: run names {word!r}{not_among(word, allowed)}")
     tasks = {name: merged(config["ranking"], task) for name, task in tasks.items() if name in run or "ranking" in run}
+    for task in tasks.values():
+        if not os.path.lexists(task["agent"]):
+            task["agent"] = spelled_as(task["agent"], bundled_names())
     subjects = [subject for subject in SUBJECTS if (bool(tasks) if subject == "ranking" else subject in run)]
     return config | {"run": subjects, "tasks": tasks}

@@ -42,9 +42,7 @@ def own_code(inputs: Iterable[str]) -> list[str]:
         Path(home).absolute() for home in (*named, *(Path(path).parent for path in inputs if path.endswith(".py")))
     ]
     homes += [home.resolve() for home in homes]
-    files = {
-        Path(file) for module in list(sys.modules.values()) if (file := getattr(module, "__dict__", {}).get("__file__"))
-    }
+    files = {Path(str(getattr(module, "__dict__", {}).get("__file__"))) for module in list(sys.modules.values())}
     libraries = [PACKAGE, Path(sysconfig.get_path("stdlib"))]
     return sorted(
         os.path.relpath(file)

@@ -37,9 +37,13 @@ def python_files(setting: Any) -> list[Path]:
     return [Path(found[1]).expanduser()] if found else []
 
 
+def bundled_names() -> list[str]:
+    return sorted(folder.name for folder in BUNDLED.iterdir() if folder.is_dir())
+
+
 def agent_files(task: str, entry: Entry) -> list[Path]:
     """Every file that loading a bundled or local agent may read."""
-    agent, bundled = entry["agent"], sorted(folder.name for folder in BUNDLED.iterdir())
+    agent, bundled = entry["agent"], bundled_names()
     if agent in bundled:
         return [BUNDLED / agent]
     if code := python_files(agent):

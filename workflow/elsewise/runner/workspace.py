@@ -66,8 +66,9 @@ def _folders_written_by(order: Order) -> set[Path]:
 
 def _clear_leftovers(folders: set[Path]) -> None:
     drafts = [draft for folder in folders for draft in folder.glob(".draft-*")]
-    # Receipts already tell which jobs were cut short.
-    for path in (*Path(".snakemake").glob("locks/*"), *Path(".snakemake").glob("incomplete/*"), *drafts):
+    # Snakemake's marks of incomplete jobs go too: receipts already tell which were cut short.
+    marks = [path for kind in ("locks", "incomplete", "elsewise/notes") for path in Path(".snakemake", kind).glob("*")]
+    for path in (*marks, *drafts):
         if path.is_dir():
             shutil.rmtree(path)
         else:
