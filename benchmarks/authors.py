@@ -1,6 +1,7 @@
 """The ranking paper's own agents, built from their weights in the folder of outside data."""
 
 import os
+from collections import OrderedDict
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,18 @@ class CartPolePolicy:
     def step(self, observations, state, random):
         values, draw = self.action_values(observations, state), random[:, 0]
         return np.where(draw < 0.01, draw < 0.005, values[:, 1] > values[:, 0]), None
+
+
+def cartpole_network():
+    """From observations to advantages."""
+    import torch
+    from torch import nn
+
+    weights = {name: torch.tensor(array) for name, array in weights_of("cartpole").items()}
+    width = len(weights["fc.bias"])
+    network = nn.Sequential(OrderedDict(fc=nn.Linear(4, width), relu=nn.ReLU(), fc_adv=nn.Linear(width, 2)))
+    network.load_state_dict({name: weights[name] for name in network.state_dict()})
+    return network.requires_grad_(False)
 
 
 def minigrid_network():

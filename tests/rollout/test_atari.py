@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 from ale_py import AtariEnv
 from elsewise.rollout.abstractions import abstraction_from
-from elsewise.rollout.gates import ALL_STATES
+from elsewise.rollout.engine import Engine
+from elsewise.rollout.evaluation import play_pruned
+from elsewise.rollout.gates import ALL_STATES, TopGate
 from elsewise.rollout.pictures import Shrinker
 from elsewise.rollout.simulators import atari, simulator_for
 from elsewise.rollout.simulators.atari import AtariSimulator
 from elsewise.rollout.simulators.atari_rules import rules_of
 from elsewise.rollout.simulators.plain import PlainSimulator
+from elsewise.rollout.visits import VisitLog
 from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation, GrayscaleObservation, TimeLimit
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -73,6 +76,29 @@ def test_the_bundled_agent_scores_as_in_the_plain_loop():
     assert any(episode.total for episode in assert_same_mutants(engine, engine.simulator.env, [0, 1], 0.4))
 
 
+@pytest.mark.parametrize(
+    ("stickiness", "policy", "default", "alike"),
+    [
+        (0, "stacking", "repeat", True),
+        (0.25, "stacking", 2, False),
+        (0, "sampling", 2, False),
+        (0, "stacking", "random", False),
+    ],
+)
+def test_episodes_with_the_same_start_are_played_once_if_nothing_draws(stickiness, policy, default, alike, monkeypatch):
+    make_env = lambda: NoopResetEnv(game("Pong", obs_type="ram", repeat_action_probability=stickiness), 2)  # noqa: E731
+    engine, lanes = engine_for(make_env, policy, default=default, max_steps=25), []
+    monkeypatch.setattr(engine, "_play_block", lambda job: lanes.extend(job[0]) or Engine._play_block(engine, job))
+    orders = [np.arange(12), np.arange(12)[::-1]]
+    for seeds, order, size in (([0, 1, 2, 3, 4], [0, 0, 1], [0, 6, 6]), ([5, 6], [1, 1, 0, 1], [0, 6, 12, ALL_STATES])):
+        policies = orders, np.array(order), np.array(size)
+        outcomes = play_pruned(engine, *policies, np.array(seeds))
+        gate = TopGate.of(orders, np.tile(order, len(seeds)), np.tile(size, len(seeds)))
+        each = Engine(engine.setup, simulator=engine.simulator).play(np.repeat(seeds, len(size)), gate, VisitLog)
+        np.testing.assert_array_equal([column.T.ravel() for column in outcomes], each[:3])
+    assert len(lanes) <= 10 if alike else len(lanes) == 23
+
+
 def test_an_unknown_wrapper_is_played_by_the_plain_back_end():
     engine = engine_for(lambda: gym.Wrapper(game("Pong")), "sampling", "screen", max_steps=25)
     assert (type(engine.simulator), engine.simulator.default_max_steps) == (PlainSimulator, 600)
@@ -102,17 +128,15 @@ def test_an_emulator_that_draws_otherwise_is_played_by_the_plain_back_end(monkey
 
 
 @settings(max_examples=30)
-@given(st.sampled_from([(84, 84), (18, 14), (64, 64), (42, 105), (200, 420)]), st.booleans(), st.integers(0, 999))
-def test_shrinking_only_what_changed_gives_opencvs_pictures(size, in_colour, seed):
-    random, shrinker, shrunk = np.random.default_rng(seed), Shrinker(*size), None
-    pictures = random.integers(256, size=(3, 210, 160, 3) if in_colour else (3, 210, 160), dtype=np.uint8)
-    for count in (2, 3, 3, 1):
+@given(st.sampled_from([(84, 84), (18, 14), (64, 64), (42, 105), (200, 420)]), st.integers(0, 999))
+def test_shrinking_only_what_changed_gives_opencvs_pictures(size, seed):
+    random, shrinker = np.random.default_rng(seed), Shrinker(*size)
+    pictures = random.integers(256, size=(70, 210, 160), dtype=np.uint8)
+    for count in (2, 3, 3, random.integers(1, 70)):
         pictures = pictures.copy()
         pictures[:, random.integers(210, size=random.integers(6)), random.integers(160)] = random.integers(256)
-        shrunk = shrinker(pictures[:count], shrunk)
-        greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) if in_colour else each for each in pictures[:count]]
-        expected = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in greys]
-        np.testing.assert_array_equal(shrunk.small.reshape(count, *size[::-1]), expected)
+        expected = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in pictures[:count]]
+        assert np.array_equal(shrinker(pictures[:count]), expected)
 
 
 def frames_of(name, steps):

@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 
 from elsewise.agents.policy import Batch
-from elsewise.errors import InputError, import_extra
+from elsewise.errors import InputError
 from elsewise.rollout.features import batch_size, copied, feature_rows, observation_keys
-from elsewise.rollout.pictures import Shrinker, Shrunk
+from elsewise.rollout.pictures import Shrinker
 from elsewise.rollout.randomness import hash_rows
 
 
@@ -89,13 +89,10 @@ class Screen(Abstraction):
     kind, source = "screen", "screen"
 
     def __init__(self) -> None:
-        import_extra("cv2", "atari")  # before an engine starts, which then holds it to one thread
         self._shrinker = Shrinker(18, 14)
-        self._last: Shrunk | None = None
 
     def keys(self, observations: Batch) -> np.ndarray:
-        self._last = shrunk = self._shrinker(observations, self._last)
-        return hash_rows(shrunk.small.reshape(len(observations), -1).astype(np.int64) * 8 // 255)
+        return hash_rows(self._shrinker(observations).reshape(len(observations), -1).astype(np.int64) * 8 // 255)
 
 
 class BallAndPaddle(Abstraction):

@@ -61,6 +61,10 @@ class DefaultActions:
         return (low + draws * (high - low)).astype(self._space.dtype)
 
 
+def is_random(choice: Any) -> bool:
+    return isinstance(choice, str) and choice != "repeat"
+
+
 def action_bounds(space: gym.Space) -> tuple[np.ndarray, np.ndarray]:
     """The smallest and the largest action."""
     if isinstance(space, Box):

@@ -16,7 +16,9 @@ from tqdm import tqdm
 from elsewise.agents.agent import Agent
 from elsewise.rollout.abstractions import Abstraction
 from elsewise.rollout.checked_policy import CheckedPolicy
+from elsewise.rollout.defaults import is_random
 from elsewise.rollout.gates import Gate
+from elsewise.rollout.known_episodes import KnownEpisodes
 from elsewise.rollout.loop import Outcomes, Recorder, play_block
 from elsewise.rollout.minds import mind_for
 from elsewise.rollout.simulators import simulator_for
@@ -57,6 +59,7 @@ class Engine:
         # Workers are forked, so that users' closures reach them and nothing is imported twice. CUDA can't be forked.
         can_fork = sys.platform == "linux" and not getattr(setup.agent.policy, "on_gpu", False)
         self.cores = (cores or len(os.sched_getaffinity(0))) if can_fork else 1
+        self._known = KnownEpisodes()
         self._pool: ProcessPoolExecutor | None = None
         self._bar: tqdm | None = None
 
@@ -105,6 +108,21 @@ class Engine:
         Runs of `together` lanes stay in one block, where they can share a world. With `whole_blocks` the cuts don't
         depend on the number of lanes, so that a suite can be extended; otherwise a small job is halved for two cores.
         """
+        deterministic = not (self.setup.agent.policy.draws or is_random(self.setup.default))
+        repeats = recorder is Recorder and hasattr(gate, "rules") and deterministic
+        if not (repeats and (starts := self.simulator.starts_of(seeds))):
+            return self._play(seeds, gate, recorder, together, whole_blocks)
+
+        def play_new(new_seeds: np.ndarray, lanes: np.ndarray) -> Outcomes:
+            self._count(len(seeds) - len(lanes))
+            longest_run = int(np.unique(new_seeds, return_counts=True)[1].max())
+            return Outcomes(*self._play(new_seeds, gate.part(lanes), recorder, longest_run, whole_blocks)[:3])
+
+        return Played(*self._known.outcomes(seeds, starts, gate.rules(len(seeds)), play_new), [])  # type: ignore[attr-defined]
+
+    def _play(
+        self, seeds: np.ndarray, gate: Gate, recorder: Callable[[], Recorder], together: int, whole_blocks: bool
+    ) -> Played:
         size = self.simulator.block_size
         if not whole_blocks:
             parts = 2 * -(-len(seeds) // (2 * size))
@@ -117,10 +135,13 @@ class Engine:
         for outcomes, record in self._run(jobs):
             blocks.append(outcomes)
             records.append(record)
-            if self._bar is not None:
-                self._bar.update(len(outcomes.steps))
+            self._count(len(outcomes.steps))
         returns, steps, policy_steps = (np.concatenate(column) for column in zip(*blocks, strict=True))
         return Played(returns, steps, policy_steps, records)
+
+    def _count(self, episodes: int) -> None:
+        if self._bar is not None:
+            self._bar.update(episodes)
 
     def _run(self, jobs: list[Any]) -> Iterator[tuple[Outcomes, Any]]:
         if self.cores == 1 or len(jobs) == 1:

@@ -3,7 +3,9 @@
 A lane is one episode played under one rule. A gate's answer never changes within a lane.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Protocol
 
 import numpy as np
@@ -19,7 +21,7 @@ class Gate(Protocol):
     def __call__(self, lanes: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """True where the policy acts."""
 
-    def part(self, lanes: slice) -> "Gate":
+    def part(self, lanes: slice | np.ndarray) -> "Gate":
         """The gate of these lanes alone, renumbered from 0."""
 
 
@@ -59,7 +61,7 @@ class RandomGate:
     def __call__(self, lanes: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return uniform(self.salts[lanes], keys) < self.keep[-1 if self.index is None else self.index(keys)]
 
-    def part(self, lanes: slice) -> "RandomGate":
+    def part(self, lanes: slice | np.ndarray) -> "RandomGate":
         return replace(self, salts=self.salts[lanes])
 
 
@@ -84,8 +86,18 @@ class TopGate:
     def __call__(self, lanes: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return self.places.take(self.order[lanes] * self.places.shape[1] + self.index(keys)) < self.size[lanes]
 
-    def part(self, lanes: slice) -> "TopGate":
+    def part(self, lanes: slice | np.ndarray) -> "TopGate":
         return replace(self, order=self.order[lanes], size=self.size[lanes])
+
+    def rules(self, lane_count: int) -> list[Hashable]:
+        """Equal for lanes that keep the same states."""
+        pairs = list(zip(self.order.tolist(), self.size.tolist(), strict=True))
+        kept = {pair: self._rule(*pair) for pair in set(pairs)}
+        return [kept[pair] for pair in pairs]
+
+    def _rule(self, order: int, size: int) -> Hashable:
+        keys = self.index.keys[self.places[order, :-1] < size]
+        return size == ALL_STATES or (len(keys) > 0 and sha256(keys.tobytes()).digest())
 
 
 @dataclass(frozen=True)
@@ -97,5 +109,8 @@ class ConstantGate:
     def __call__(self, lanes: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return np.full(len(lanes), self.acts)
 
-    def part(self, lanes: slice) -> "ConstantGate":
+    def part(self, lanes: slice | np.ndarray) -> "ConstantGate":
         return self
+
+    def rules(self, lane_count: int) -> list[Hashable]:
+        return [self.acts] * lane_count

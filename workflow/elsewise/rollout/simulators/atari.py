@@ -11,7 +11,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from elsewise.rollout.pictures import Shrunk
 from elsewise.rollout.simulators.atari_rules import AtariRules
 from elsewise.rollout.simulators.base import ATARI_STEPS, Simulator, read_emulator
 
@@ -46,7 +45,6 @@ class _World:
     random: np.random.Generator
     sticky_frames: _StickyFrames | None = None
     ticks = frames = tick_action = frame_action = 0
-    shrunk: Shrunk | None = None
     recent: tuple[np.ndarray, ...] = ()
     observation: np.ndarray
 
@@ -60,14 +58,13 @@ class AtariSimulator(Simulator):
         super().__init__(env)
         core: Any = env.unwrapped
         self._rules, self._core = rules, core
-        self.block_size = 16 if rules.observed == "ram" else 32
+        self.block_size = 16 if rules.sight.observed == "ram" else 32
         self._frame_skip, self._buttons = core._frameskip, core._action_set
         self._stickiness = core.ale.getFloat("repeat_action_probability")
         self._draws = bool(rules.stickiness) or not isinstance(self._frame_skip, int)
-        self._getter = {"rgb": "getScreenRGB", "grayscale": "getScreenGrayscale", "ram": "getRAM"}[rules.observed]
         self._lent = self._load()
         self._lent.reset_game()
-        self._start, self._first_sight = _World(), getattr(self._lent, self._getter)()
+        self._start, self._first_sight = _World(), self._glance(self._lent)
         self._put_away(self._start, self._lent)
         self._worlds: list[_World] = []
         self._idle: list[Any] = []
@@ -85,12 +82,19 @@ class AtariSimulator(Simulator):
             ended = self.step(np.array([action]))[1][0] or ended
         return True
 
+    def starts_of(self, seeds: np.ndarray) -> list[int] | None:
+        if self._draws or self._stickiness:
+            return None
+        noops = {seed: self._noops(_generators(seed)[0]) for seed in set(seeds.tolist())}
+        return [noops[seed] for seed in seeds.tolist()]
+
     def reset(self, seeds: np.ndarray) -> None:
         self.select(np.empty(0, int))
         self._worlds = [self._begin(seed) for seed in seeds.tolist()]
 
     def observe(self) -> np.ndarray:
-        return np.array([world.observation for world in self._worlds])
+        batch = np.array([world.observation for world in self._worlds])
+        return self._rules.shrinker(batch)[..., None] if self._rules.shrinker else batch
 
     def read(self, source: str) -> np.ndarray:
         return np.array(
@@ -114,8 +118,7 @@ class AtariSimulator(Simulator):
 
     def _begin(self, seed: int) -> _World:
         world, rules = copy(self._start), self._rules
-        numpy_seed, emulator_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
-        world.random = np.random.default_rng(numpy_seed)
+        world.random, emulator_seed = _generators(seed)
         if self._stickiness:
             world.sticky_frames = _StickyFrames(emulator_seed, self._stickiness)
         sight = self._first_sight
@@ -124,24 +127,30 @@ class AtariSimulator(Simulator):
             return world
         emulator = self._seat(world)
         if rules.most_noops:
-            for _ in range(world.random.integers(1, rules.most_noops + 1)):
+            for _ in range(self._noops(world.random)):
                 self._tick(world, emulator, 0)
-            sight = getattr(emulator, self._getter)()
+            sight = self._glance(emulator)
         for action in (1, 2) if rules.fires else ():
             sight = self._step(world, emulator, action)[2]
         self._show(world, emulator, sight)
         return world
 
+    def _noops(self, random: np.random.Generator) -> int:
+        return self._rules.most_noops and int(random.integers(1, self._rules.most_noops + 1))
+
     def _step(self, world: _World, emulator: Any, action: int) -> tuple[float, bool, np.ndarray]:
         """The reward, whether the episode ended, and the larger of the last two ticks' observations."""
-        reward, earlier, see = 0.0, None, getattr(emulator, self._getter)
+        reward, earlier, sight = 0.0, None, self._rules.sight
         for ticks_left in reversed(range(self._rules.ticks_per_step)):
             reward += self._tick(world, emulator, action)
             if emulator.game_over() or world.ticks >= self._rules.tick_limit:
-                return reward, True, see()
+                return reward, True, self._glance(emulator)
             if ticks_left == 1:
-                earlier = see()
-        return reward, False, see() if earlier is None else np.maximum(earlier, see(), out=earlier)
+                earlier = sight.see(emulator)
+        return reward, False, sight.pooled(earlier, sight.see(emulator))
+
+    def _glance(self, emulator: Any) -> np.ndarray:
+        return self._rules.sight.pooled(None, self._rules.sight.see(emulator))
 
     def _tick(self, world: _World, emulator: Any, action: int) -> float:
         if not self._rules.stickiness or world.random.random() >= self._rules.stickiness:
@@ -161,9 +170,6 @@ class AtariSimulator(Simulator):
         rules = self._rules
         if emulator is self._lent:
             self._put_away(world, emulator)
-        if rules.shrinker:
-            world.shrunk = rules.shrinker(sight[None], world.shrunk)
-            sight = world.shrunk.small
         for view in rules.views:
             sight = view(sight)
         if (stack := rules.frame_stack) is not None:
@@ -207,3 +213,9 @@ class AtariSimulator(Simulator):
         twin.ale.setInt("max_num_frames_per_episode", self._core.ale.getInt("max_num_frames_per_episode"))
         twin.load_game()
         return twin.ale
+
+
+def _generators(seed: int) -> tuple[np.random.Generator, int]:
+    """The environment's generator and the seed of the emulator's, as ALE derives them."""
+    numpy_seed, emulator_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
+    return np.random.default_rng(numpy_seed), emulator_seed

@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.wrappers import TimeLimit
 
 from elsewise.rollout.pictures import Shrinker
+from elsewise.rollout.simulators.atari_sights import GreyOfPooledColour, Sight
 from elsewise.rollout.simulators.base import INERT_WRAPPERS, class_name, full_name, wrappers_of
 
 _SB3 = "stable_baselines3.common.atari_wrappers."
@@ -40,8 +41,7 @@ RESTORABLE = (
 class AtariRules:
     """A tick is one step of the innermost environment."""
 
-    observed: str
-    """What a tick gives: `rgb`, `grayscale` or `ram`."""
+    sight: Sight
     tick_limit: float = np.inf
     stickiness: float = 0
     """The chance that a wrapper repeats the last tick's action. The emulator has its own, for each frame."""
@@ -49,6 +49,7 @@ class AtariRules:
     ticks_per_step: int = 1
     fires: bool = False
     shrinker: Shrinker | None = None
+    """Resizes a whole batch, where `WarpFrame` is the last wrapper."""
     views: list[Callable[[np.ndarray], np.ndarray]] = field(default_factory=list)
     frame_stack: Any = None
 
@@ -62,7 +63,7 @@ def rules_of(env: gym.Env) -> AtariRules | None:
         return None
     if core.ale.getInt("frame_skip") != 1 or core.ale.getBool("color_averaging"):
         return None
-    rules, stage = AtariRules(core._obs_type), -1
+    rules, stage = AtariRules(Sight(core._obs_type)), -1
     wrapper: Any
     for wrapper in reversed(wrappers_of(env)):
         name = full_name(type(wrapper))
@@ -79,16 +80,17 @@ def rules_of(env: gym.Env) -> AtariRules | None:
             rules.frame_stack = wrapper
         elif name in _VIEWS:
             stage = _ORDER.index("view")
-            _add_view(rules, wrapper)
+            rules.views.append(wrapper.observation)
         elif name == _PREPROCESSING and stage < 0 and not wrapper.terminal_on_life_loss:
             stage = _ORDER.index("view")
-            rules.observed = "grayscale" if wrapper.grayscale_obs else "rgb"
+            rules.sight = Sight("grayscale" if wrapper.grayscale_obs else "rgb")
             rules.most_noops, rules.ticks_per_step = wrapper.noop_max, wrapper.frame_skip
             rules.views.append(partial(_preprocessed, wrapper))
         elif name in _ORDER[stage + 1 :] and _add_stepping(rules, wrapper):
             stage = _ORDER.index(name)
         else:
             return None
+    _warp_in_batches(rules)
     limit = min(rules.tick_limit, core.ale.getInt("max_num_frames_per_episode") or np.inf)
     return None if (rules.most_noops or rules.fires) and limit < _SHORTEST_LIMIT else rules
 
@@ -108,12 +110,10 @@ def _add_stepping(rules: AtariRules, wrapper: Any) -> bool:
     return True
 
 
-def _add_view(rules: AtariRules, wrapper: Any) -> None:
-    if type(wrapper).__name__ == "WarpFrame" and rules.observed == "rgb" and not rules.views:
-        rules.shrinker = Shrinker(wrapper.width, wrapper.height)
-        rules.views.append(lambda small: small.reshape(wrapper.observation_space.shape))
-    else:
-        rules.views.append(wrapper.observation)
+def _warp_in_batches(rules: AtariRules) -> None:
+    warp: Any = getattr(rules.views[0], "__self__", None) if len(rules.views) == 1 else None
+    if type(warp).__name__ == "WarpFrame" and rules.sight.observed == "rgb" and rules.frame_stack is None:
+        rules.sight, rules.shrinker, rules.views = GreyOfPooledColour(), Shrinker(warp.width, warp.height), []
 
 
 def _preprocessed(wrapper: Any, pooled: np.ndarray) -> np.ndarray:

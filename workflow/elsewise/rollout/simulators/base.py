@@ -54,6 +54,10 @@ class Simulator(ABC):
     def select(self, rows: np.ndarray) -> None:
         """Go on with only these worlds, in this order."""
 
+    def starts_of(self, seeds: np.ndarray) -> list[int] | None:
+        """Numbers that are equal for seeds which differ in nothing, if the back end knows that and steps are dear."""
+        return None
+
     def read(self, source: str) -> np.ndarray:
         """Each world's `screen` or `ram`, for abstractions that look past the observation."""
         raise _no_emulator(self.env, source)
