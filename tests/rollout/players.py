@@ -3,6 +3,7 @@
 from zlib import crc32
 
 import gymnasium as gym
+import minigrid  # noqa: F401 (registers its environments)
 import numpy as np
 from elsewise.agents.agent import Agent
 from elsewise.agents.policy import FunctionPolicy, SamplingPolicy

@@ -27,7 +27,11 @@ def feature_rows(observations: Batch) -> np.ndarray:
 def observation_keys(observations: Batch) -> np.ndarray:
     """A 64-bit key that is the same for equal observations, text included."""
     if isinstance(observations, dict):
-        return hash_rows(np.column_stack([observation_keys(observations[name]) for name in sorted(observations)]))
+        keys = {name: observation_keys(observations[name]) for name in sorted(observations)}
+        # The hash is linear, so entry i of part j would weigh as much as entry j of part i unless one is scrambled.
+        for name in [name for name in keys if getattr(observations[name], "ndim", None) != 1][1:]:
+            mix(keys[name].view(np.uint64))
+        return hash_rows(np.column_stack(list(keys.values())))
     if observations.dtype.kind in "USO":
         return np.array([crc32(str(text).encode()) for text in observations], np.int64)
     rows = observations.reshape(len(observations), -1)
