@@ -2,7 +2,8 @@
 
 The plain loop is Stable-Baselines3's `predict` under the Zoo's wrappers, with a string key from the RGB screen. The
 floor is the emulator's four frames, the state key, and the batched network on the steps where the policy acts. Both
-are timed on a sample of the same episodes, and scaled by steps.
+are timed on a sample of the same episodes, and scaled by steps. The engine's time includes loading its emulators, a few
+seconds that weigh more here than in the paper's 1,000 episodes.
 
 No trained CnnPolicy is at hand. An untrained one costs the same a step, and its last layer is standardised so that its
 actions vary with the screen: a constant policy would let all the pruned policies of a sweep share every step.
@@ -133,9 +134,9 @@ def cnn_rows(episodes: int = 128, test_episodes: int = 8) -> Iterator[Row]:
     yield case, speedup(plain_seconds(player, engine), seconds), "6 times"
 
 
-def ram_rows(episodes: int = 96, test_episodes: int = 8) -> Iterator[Row]:
+def ram_rows(test_episodes: int = 8) -> Iterator[Row]:
     player = ram_player()
-    for abstraction in ("pong-ball", "screen"):
+    for abstraction, episodes in (("pong-ball", 192), ("screen", 96)):
         task, engine, suite, seconds = mutants(player, abstraction, episodes)
         case = f"RAM agent, {episodes} mutants with `{abstraction}` states, against the floor"
         yield case, overhead(seconds, floor_seconds(player, engine, suite), steps_of(engine)), "at most 1.25 times"

@@ -53,6 +53,6 @@ def print_table(rows: Iterable[Row]) -> None:
 if __name__ == "__main__":
     done, wall = timed(lambda: subprocess.run(sys.argv[1:], capture_output=True, text=True), time.perf_counter)
     if done.returncode:
-        sys.exit(done.stderr)
+        sys.exit(done.stderr[-2000:])
     use = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{wall:.2f} s (CPU {use.ru_utime + use.ru_stime:.2f} s), {use.ru_maxrss >> 10} MB")

@@ -1,5 +1,6 @@
 """Which figures a config gets, and that each is drawn from small real results."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -43,10 +44,11 @@ def test_editing_a_figure_or_the_page_plays_no_episode():
 
 def test_a_curve_shows_the_tables_numbers(cartpole):
     table = median_curves(cartpole.curves.assign(task="a", repeat=0))
-    curve_figures.curves(figure := Figure(layout="constrained"), {"median_curves": table}, ["a"])
+    tasks = pd.DataFrame({"task": ["a"], "reduced": "300 episodes"})
+    curve_figures.curves(figure := Figure(layout="constrained"), {"median_curves": table, "tasks": tasks}, ["a"])
     rows = cartpole.curves.query("method == 'frequency'")
     states, steps = (next(line for line in axes.lines if line.get_label() == "frequency") for axes in figure.axes)
-    assert figure.axes[0].get_xscale() == "log"
+    assert figure.axes[0].get_xscale() == "log" and figure.axes[0].get_title("left") == "a (reduced)"
     assert states.get_xydata() == pytest.approx(rows[["states_share", "performance"]].to_numpy()[1:])
     assert steps.get_xydata() == pytest.approx(rows[["steps_share", "performance"]].to_numpy())
 
@@ -56,7 +58,7 @@ def test_every_kind_is_drawn_in_both_formats(cartpole, minigrid, tmp_path):
     curves = pd.concat([result.curves.assign(task=name, repeat=0) for name, result in results.items()])
     budget_curves = pd.concat([curves.assign(budget=budget) for budget in (100, 300)])
     given = {
-        "tasks": pd.DataFrame([{"task": name, **result.facts} for name, result in results.items()]),
+        "tasks": pd.DataFrame([{"task": name, "reduced": "", **result.facts} for name, result in results.items()]),
         "curves": curves,
         "summary": summarise(curves, ["task", "repeat"]),
         "budget_curves": budget_curves,
@@ -74,11 +76,13 @@ def test_every_kind_is_drawn_in_both_formats(cartpole, minigrid, tmp_path):
 
     made = files("league", "claims", "median_curves", "agreement", "budget_league", "scores_by_size")
     params = {"tasks": list(results), "cartpoles": ["NA", "007"]}
-    ranking_league.run(Job(params, files(*given) | {"states": list(files(*results).values())}, made))
+    (tmp_path / "task.json").write_text(json.dumps(cartpole.task.spec()))
+    lists = {"states": list(files(*results).values()), "cartpoles": 2 * [tmp_path / "task.json"]}
+    ranking_league.run(Job(params, files(*given) | lists, made))
     tasks = {"defaults": ["NA", "007"], "cartpole": ["NA", "007"], "layout": ["grid"], "league": list(results)}
     figures = {kind: {"kind": kind, "tasks": tasks.get(kind, ["NA"])} for kind in CAPTIONS}
     figures["no_layout"] = {"kind": "layout", "tasks": ["NA"]}
     outputs = {f"{name}_{kind}": tmp_path / f"{name}.{kind}" for name in figures for kind in ("png", "pdf")}
-    ranking_figures.run(Job({"figures": figures}, made | files(*layouts), outputs))
+    ranking_figures.run(Job({"figures": figures}, made | files("tasks", *layouts), outputs))
     for path in outputs.values():
         assert path.read_bytes().startswith((b"\x89PNG", b"%PDF")) and path.stat().st_size > 4000

@@ -106,6 +106,12 @@ def test_scores_follow_the_size_of_a_feature_whatever_its_sign():
     np.testing.assert_allclose(table[["size", "score", "score_se"]], [[1, 2, 3**-0.5], [10, 7, 0]])
 
 
+def test_a_bin_never_splits_a_cell_of_the_abstraction():
+    ends = {"x low": 0, "x high": [0.06, 0.1, 0.15, 0.16, 0.2, 0.249]}
+    table = scores_by_size(pd.DataFrame({**ends, "rank_m": range(6), "score_m": [1, 2, 3, 7, 7, 7]}), [10])
+    np.testing.assert_allclose(table[["size", "score"]], [[0.1, 2], [0.2, 7]])
+
+
 def test_saved_tables_come_back_as_they_were(tmp_path):
     table = pd.DataFrame(
         {"task": ["NA", "007"], "description": ["=1", ""], "-x low": [1.5, np.nan], "state": 2**62 + 1}

@@ -84,7 +84,7 @@ def test_without_pictures_there_are_ranges_and_actions_and_names_stay_text(visit
     for step in range(6):
         page.fill("#step", str(step))
         said.append(page.inner_text("#pruned .now").split(":")[0])
-    assert said == ["The policy" if step in (2, 4) else "The default" for step in range(6)]
+    assert said == ["Policy" if step in (2, 4) else "Default" for step in range(6)]
 
 
 def workflow_page(folder, ranked):
@@ -134,3 +134,10 @@ def test_the_same_run_writes_the_same_bytes(rank_into, cartpole_words, cartpole_
     for name in ("report.html", "summary.md", "summary.tex"):
         assert (again / name).read_bytes() == (cartpole_folder / name).read_bytes()
     assert (again / "report.html").stat().st_size < 6e6
+
+
+def test_a_method_that_ranks_no_state_still_gets_a_page(visit, rank_into, monkeypatch):
+    monkeypatch.setattr("elsewise.ranking.clusters.find_clusters", lambda *_: [])
+    page = visit(rank_into("cartpole", "--methods", "cluster+", "--abstraction", "cartpole", "--max-steps", "30"))
+    assert "No method ranked any state" in page.inner_text("#cards-note")
+    assert "No pruned policy met" in page.inner_text("#replay-note")

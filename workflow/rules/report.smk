@@ -20,11 +20,10 @@ def declare_replays(tasks):
             name,
             stage="replays",
             each=[{"task": task} for task in tasks if (task in grids) == on_grid],
-            params=lambda task: task_job(task)["params"] | {"name": task, "seed": tasks[task]["seed"]},
+            params=lambda task: task_job(task)["params"] | {"seed": tasks[task]["seed"]},
             inputs=lambda task: {
                 **task_job(task)["inputs"],
-                **ranking_files("curves"),
-                "states": RESULTS / "ranking" / task / "states.csv",
+                **{table: RESULTS / "ranking" / task / f"{table}.csv" for table in ("states", "curves")},
             },
             outputs=replays | layout if on_grid else replays,
             mem_mb=TASK_NEEDS["mem_mb"],
@@ -36,12 +35,14 @@ def declare_ranking_figures(tasks, layouts):
     figures = ranking_plan.figures_for(tasks)
     tables = ranking_files("league", "median_curves", "agreement")
     tables |= ranking_files(*(table for kind, table in ranking_plan.OWN_TABLES.items() if kind in figures))
+    cartpoles = figures.get("cartpole", {}).get("tasks", [])
     plan.rule(
         "ranking_league",
-        params={"tasks": list(tasks), "cartpoles": figures.get("cartpole", {}).get("tasks", [])},
+        params={"tasks": list(tasks), "cartpoles": cartpoles},
         inputs={
             **ranking_files("tasks", "summary", "curves", "budgets", "budget_curves"),
             "states": task_files("states.csv"),
+            "cartpoles": [task_job(task)["inputs"]["task"] for task in cartpoles],
         },
         outputs=tables | ranking_files("claims"),
         captions={
@@ -52,7 +53,7 @@ def declare_ranking_figures(tasks, layouts):
     plan.rule(
         "ranking_figures",
         params={"figures": figures},
-        inputs=tables | layouts,
+        inputs=tables | layouts | ranking_files("tasks"),
         outputs={
             f"{name}_{kind}": RESULTS / f"figures/ranking_{name}.{kind}" for name in figures for kind in ("png", "pdf")
         },

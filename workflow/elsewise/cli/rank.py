@@ -120,7 +120,7 @@ def _in_words(result: "Result") -> str:
     facts = result.facts
     shown = ["method", "level", "states", "states_share", "steps_share", "return_mean", "return_low", "return_high"]
     table = result.summary[[*shown, "harm"]].astype({"states": float})
-    top = result.states.head(5)[["rank", "state", "policy_action", "default_action", "description"]]
+    top = result.states.head(5).filter(["rank", "state", "policy_action", "default_action", "description"])
     return (
         f"Return: policy {facts['policy_return']:.4g}, default ({facts['default']}) {facts['default_return']:.4g}, "
         f"over {facts['test_episodes']} episodes of at most {facts['max_steps']:,} steps.\n"

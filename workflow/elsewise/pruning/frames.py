@@ -39,7 +39,7 @@ class Film:
             self._env.reset(seed=seed)
             places = [self._picture()] if 0 in moments else []
             for done, (action, expected) in enumerate(zip(each, rewards, strict=True), 1):
-                if not np.isclose(float(np.sum(self._env.step(action)[1])), expected, rtol=1e-3, atol=1e-6):
+                if not np.isclose(np.asarray(self._env.step(action)[1]).item(), expected, rtol=1e-3, atol=1e-6):
                     raise NoFrames("the same seed and actions did not give the same episode again")
                 if done in moments:
                     places.append(self._picture())

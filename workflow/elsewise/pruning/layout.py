@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from elsewise.agents.policy import stack
-from elsewise.pruning.state_scores import rankings_in
 from elsewise.ranking.task import Task
 from elsewise.rollout.simulators.base import INERT_WRAPPERS, wrappers_of
 
@@ -42,7 +41,7 @@ def layout_table(task: Task, states: pd.DataFrame, seed: int, actions: np.ndarra
     table["state"] = pd.Series(
         task.setup.abstraction.keys(stack(views)), table.index[table["tile"] == "floor"], "Int64"
     )
-    ranks = states[["state", *(f"rank_{name}" for name in rankings_in(states))]].astype("Int64")
+    ranks = states.filter(regex="^(state$|rank_)").astype("Int64")
     return table.merge(ranks, how="left", on="state")
 
 

@@ -71,9 +71,8 @@ class PrunedPolicy:
         single = not _is_batch(observation, self.observation_space)
         batch = stack([observation]) if single else _as_arrays(observation)
         count = batch_size(batch)
-        episodes = self._episodes if state is _NOT_GIVEN else state
-        fresh = episodes is None or len(episodes) != count
-        starts = np.broadcast_to(np.asarray(episode_start, bool) | fresh, count)
+        episodes = (self._episodes if state is _NOT_GIVEN else state) or []
+        starts = np.broadcast_to(np.asarray(episode_start, bool) | (len(episodes) != count), count)
         self._episodes = [self._new_episode() if starts[row] else episodes[row] for row in range(count)]
         envs = self._live_envs(count)
         actions = np.concatenate([each.act(take(batch, [row]), envs[row]) for row, each in enumerate(self._episodes)])

@@ -20,7 +20,7 @@ from elsewise.rollout.randomness import Stream, episode_seeds
 
 FORMAT_VERSION = 1
 EXAMPLES = 8
-_MOST_FRAMES = 110
+_MOST_FRAMES = 200
 _MOST_STEPS_SHOWN = 5000
 
 
@@ -71,9 +71,9 @@ class Pair(NamedTuple):
 def typical_pair(
     engine: Engine, states: pd.DataFrame, curves: pd.DataFrame, seed: int, level: float = 0.9, **wish: Any
 ) -> Pair:
-    """Of the first few test episodes, the one with the median loss under the smallest policy that keeps `level`.
+    """Under the smallest policy that keeps `level`, or failing that the best one.
 
-    If there is no such policy, the best one stands in.
+    The episode has the median loss among the first few test episodes, leaving out any in which the default never acts.
     """
     by_size = curves.sort_values("states", kind="stable")
     wanted = smallest(by_size, level, **wish)
@@ -87,8 +87,10 @@ def typical_pair(
     gate = TopGate.of([order], np.zeros(2 * count, int), np.tile([ALL_STATES, point["states"]], count))
     played = record(engine, np.repeat(seeds, 2), gate)
     returns = np.array([episode.rewards.sum() for episode in played]).reshape(count, 2)
-    middle = np.argsort(returns[:, 0] - returns[:, 1], kind="stable")[count // 2]
-    return Pair(point, int(seeds[middle]), count, played[2 * middle], played[2 * middle + 1])
+    by_loss = np.argsort(returns[:, 0] - returns[:, 1], kind="stable")
+    telling = [number for number in by_loss if not played[2 * number + 1].own.all()] or [0]
+    middle = telling[len(telling) // 2]
+    return Pair(point, int(seeds[middle]), len(telling), played[2 * middle], played[2 * middle + 1])
 
 
 def replays(engine: Engine, task: Task, states: pd.DataFrame, pair: Pair) -> dict[str, Any]:

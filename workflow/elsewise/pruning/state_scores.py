@@ -33,16 +33,24 @@ def agreement(states: pd.DataFrame) -> pd.DataFrame:
     ).reset_index()
 
 
-def scores_by_size(states: pd.DataFrame) -> pd.DataFrame:
+def scores_by_size(states: pd.DataFrame, scales: list[float] | None = None) -> pd.DataFrame:
     """Each ranking's mean score, with its standard error, in bins of each feature's absolute value.
 
-    A state's size is the largest absolute value met in it, since an abstraction may have joined both signs.
+    A state's size is the largest absolute value met in it, since an abstraction may have joined both signs. Given
+    a rounding abstraction's `scales`, a bin is whole cells: a finer one would sort the rare states from the common.
     """
     scores = states[[f"score_{name}" for name in rankings_in(states)]].set_axis(rankings_in(states), axis=1)
     parts = []
-    for feature in features_in(states):
+    features = features_in(states)
+    for feature, scale in zip(features, np.broadcast_to(scales or 0, len(features)), strict=True):
         sizes = np.maximum(states[f"{feature} low"].abs(), states[f"{feature} high"].abs())
-        bins = sizes // (sizes.max() / _BINS * (1 + 1e-9) or 1)
+        if scale:
+            cells = np.rint(
+                sizes * scale * (1 - 1e-6)
+            )  # a value at a cell's edge may have been rounded up in the table
+            sizes, bins = cells / scale, cells // (cells.max() // _BINS + 1)
+        else:
+            bins = sizes // (sizes.max() / _BINS * (1 + 1e-9) or 1)
         for method, column in scores.items():
             groups = pd.DataFrame({"size": sizes, "score": column}).dropna().groupby(bins)
             means = groups.mean().assign(score_se=groups["score"].sem(), states=groups.size())

@@ -25,7 +25,7 @@ def panels(figure: Figure, count: int, columns: int, height: float, extra: float
     columns = min(columns, count)
     rows = -(-count // columns)
     figure.set_size_inches(WIDTH, rows * height + extra)
-    grid = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    grid = list(figure.subplots(rows, columns, squeeze=False, gridspec_kw={"wspace": 0.05}, **sharing).flat)
     for spare in grid[count:]:
         spare.remove()
     return grid[:count]
@@ -43,14 +43,19 @@ def rows_of(table: pd.DataFrame, task: str) -> pd.DataFrame:
     return table[table["task"] == task]
 
 
+def _title(tables: Tables, task: str) -> str:
+    return f"{task} (reduced)" if rows_of(tables["tasks"], task)["reduced"].any() else task
+
+
 def _by_method(table: pd.DataFrame, task: str) -> dict[str, pd.DataFrame]:
     return {str(method): rows for method, rows in rows_of(table, task).groupby("method", sort=False)}
 
 
 def _draw_curve(pair: Sequence[Axes], rows: pd.DataFrame, band: bool = True, **line: Any) -> None:
     """On both axes. A curve's share of steps may turn back, so its band is drawn piece by piece."""
+    line.setdefault("linewidth", 1.4)
     for axes, x, shown in zip(pair, ("states_share", "steps_share"), (rows[rows["states"] > 0], rows), strict=True):
-        axes.plot(shown[x], shown["performance"], **{"linewidth": 1.4} | line)
+        axes.plot(shown[x], shown["performance"], **line)
         if band:
             turns = np.flatnonzero(np.diff(np.diff(shown[x]) >= 0)) + 1
             for start, stop in zip([0, *turns], [*turns, len(shown)], strict=True):
@@ -61,6 +66,9 @@ def _draw_curve(pair: Sequence[Axes], rows: pd.DataFrame, band: bool = True, **l
 def _label_curves(pair: Sequence[Axes], title: str) -> None:
     states, steps = pair
     _log_shares(states)
+    points = np.concatenate([line.get_xydata() for line in states.lines])
+    if len(rising := points[points[:, 1] > 0.1, 0]):  # leave out the sizes at which every curve is still flat
+        states.set_xlim(left=max(states.get_xlim()[0], min(rising.min() / 3, 0.009)))
     states.set(xlabel="states restored", ylabel="return kept")
     states.set_title(title, loc="left")
     steps.set(xlabel="steps on which the policy acts", xlim=(0, 1.02))
@@ -91,7 +99,7 @@ def curves(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         line = {"linewidth": 0.6, "zorder": 1.5} if minor else {"zorder": 3 if method == "adaptive" else 2}
         style = "--" if method.endswith("-textbook") else "-"
         _draw_curve(pair, rows, not minor, color=colour_of(method), label=method, linestyle=style, **line)
-    _label_curves(pair, tasks[0])
+    _label_curves(pair, _title(tables, tasks[0]))
     legend_below(figure)
 
 
@@ -100,7 +108,7 @@ def clusters(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         for method, rows in _by_method(tables["median_curves"], task).items():
             if method.startswith(("sbfl", "cluster")):
                 _draw_curve(pair, rows, color=colour_of(method), label=method)
-        _label_curves(pair, task)
+        _label_curves(pair, _title(tables, task))
     legend_below(figure)
 
 
@@ -111,7 +119,7 @@ def defaults(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         for method in [name for name in random if name in repeating][:4]:
             _draw_curve(pair, repeating[method], color=colour_of(method), label=f"{method}, repeat")
             _draw_curve(pair, random[method], color=colour_of(method), label=f"{method}, random", linestyle="--")
-        _label_curves(pair, task)
+        _label_curves(pair, _title(tables, task))
     legend_below(figure, 3)
 
 
@@ -124,7 +132,11 @@ def harm(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         for column, (label, colour) in lines.items():
             axes.plot(rows["states_share"], rows[column], color=colour, label=label)
         _log_shares(axes)
-        axes.set(title=f"{task}\n{method}", xlabel="states restored", ylim=(-0.03, max(1.03, axes.get_ylim()[1])))
+        axes.set(
+            title=f"{_title(tables, task)}\n{method}",
+            xlabel="states restored",
+            ylim=(-0.03, max(1.03, axes.get_ylim()[1])),
+        )
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.tick_params(labelsize="x-small")
     legend_below(figure)
@@ -133,7 +145,7 @@ def harm(figure: Figure, tables: Tables, tasks: list[str]) -> None:
 def league(figure: Figure, tables: Tables, tasks: list[str]) -> None:
     """Side by side, or one above the other where there are many tasks."""
     table = tables["league"]
-    methods = list(dict.fromkeys(table["method"]))
+    methods, names = list(dict.fromkeys(table["method"])), [_title(tables, task) for task in tasks]
     pair = panels(figure, 2, 2 if len(tasks) <= 8 else 1, 0.2 * len(methods) + 1.1, 0, sharey=True)
 
     def grid(column: str) -> pd.DataFrame:
@@ -148,8 +160,8 @@ def league(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         sns.heatmap(shares, annot=text, fmt="", ax=axes, xticklabels=True, yticklabels=True, **style)
         for row, column in np.argwhere(shares.isna() & grid("repeats").notna()):
             axes.text(column + 0.5, row + 0.5, "–", ha="center", va="center")
-        axes.set(title=f"{title} for 90% (darker: fewer)", xlabel="", ylabel="")
-        axes.set_xticks(axes.get_xticks(), tasks, rotation=35, ha="right", rotation_mode="anchor")
+        axes.set(title=f"{title} for 90% (darker: fewer)", xlabel="", ylabel="", facecolor="0.96")
+        axes.set_xticks(axes.get_xticks(), names, rotation=35, ha="right", rotation_mode="anchor")
         axes.tick_params(length=0)
         axes.tick_params(axis="y", labelrotation=0)
 
@@ -160,8 +172,9 @@ def budget(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         methods, points = _by_method(tables["budget_league"], task), rows_of(tables["budget_league"], task)
         for method, rows in methods.items():
             if not ("sbfl" in methods and method.startswith(_SPECTRUM)):
+                line: dict[str, Any] = {"color": colour_of(method), "zorder": 2 + (method == "adaptive")}
                 for axes, column in ((size, "states"), (kept, "performance_at_size")):
-                    axes.plot(rows["budget"], rows[column], "o-", color=colour_of(method), label=method, markersize=3)
+                    axes.plot(rows["budget"], rows[column], "o-", label=method, markersize=3, **line)
         size.set_ylim(points["size"].iloc[0] / 2, 2 * max(points["size"].iloc[0], *points["states"].dropna(), 5))
         size.set(yscale="log", ylabel="states for 90%")
         size.yaxis.set(major_formatter=_COUNT, minor_formatter=FuncFormatter(_two_and_five))

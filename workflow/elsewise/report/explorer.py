@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from elsewise.errors import InputError
+from elsewise.pruning.replays import EXAMPLES, FORMAT_VERSION
 from elsewise.pruning.state_scores import features_in, rankings_in
 from elsewise.report.ranking_style import colour_of
 
-REPLAYS_VERSION = 1
-_CARDS = 8
 _LISTED = 25
 _MOST_POINTS = 3000
 _MOST_FEATURES = 8
@@ -26,15 +25,16 @@ _WORDS = ["description", "policy_action", "default_action", "effect", "effect_se
 def explorer_data(
     name: str, facts: Mapping[str, Any], states: pd.DataFrame, curves: pd.DataFrame, replays: dict[str, Any]
 ) -> dict[str, Any]:
-    if replays.get("format_version") != REPLAYS_VERSION:
+    if replays.get("format_version") != FORMAT_VERSION:
         raise InputError(f"the replays of {name} are not in a format that this elsewise reads")
     members = rankings_in(states)
     ranks = states[[f"rank_{member}" for member in members]].astype(float).set_axis(members, axis=1)
     best = ranks.min(axis=1)
-    listed = (best <= _LISTED) | (np.arange(len(states)) < _CARDS)
+    listed = (best <= _LISTED) | (np.arange(len(states)) < EXAMPLES)
     shown = _thinned(best.mask(listed, 0))
     points = states[shown]
-    features = features_in(states)[:_MOST_FEATURES]
+    if len(features := features_in(states)) > _MOST_FEATURES:
+        features = sorted(features, key=lambda feature: -points[f"{feature} low"].nunique())[:_MOST_FEATURES]
     ranges = {feature: [_plain(points[f"{feature} {end}"], 3) for end in ("low", "high")] for feature in features}
     words = states.loc[listed].reindex(columns=_WORDS).assign(state=states["state"].astype(str))
     return {
@@ -45,7 +45,7 @@ def explorer_data(
             for method, rows in curves.groupby("method", sort=False)
         ],
         "first": members[0] if members else None,
-        "cards": min(_CARDS, len(states)),
+        "cards": min(EXAMPLES, len(states)),
         "listed": _LISTED,
         "stateCount": len(states),
         "ranks": {member: _plain(ranks.loc[shown, member].astype("Int64")) for member in members},

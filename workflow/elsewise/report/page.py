@@ -26,6 +26,7 @@ class Section(NamedTuple):
     title: str
     tables: Mapping[str, pd.DataFrame]
     pictures: Sequence[Picture] = ()
+    warnings: Sequence[str] = ()
 
 
 def write_page(

@@ -8,12 +8,15 @@ Tasks = Mapping[str, Mapping[str, Any]]
 """Each task's settings, with its `methods` filled in."""
 
 CAPTIONS = {
-    "league": "What each method needs to keep 90% of the return, as medians over the repeats. A dash: not reached.",
+    "league": "What each method needs to keep 90% of the return, as medians over the repeats. A dash means "
+    "not reached, and an empty cell not run.",
     "budget": "What more episodes buy: the states needed for 90%, and the return at one size, read off each curve.",
     "curves": "The return of pruned policies, from the default's (0%) to the policy's (100%). Lines are medians over "
     "the repeats, and bands span the repeats' 95% bootstrap intervals.",
-    "clusters": "Clustered rankings against the fault localisation portfolio. A curve ends with its last cluster.",
-    "defaults": "Repeating the last action against acting at random, as the default.",
+    "clusters": "Clustered rankings against the fault localisation portfolio. A curve ends with its last cluster, "
+    "and a variant that found no cluster has no curve.",
+    "defaults": "Repeating the last action against acting at random, as the default. Shares are of the states that "
+    "each default's own mutants saw.",
     "harm": "The counterfactual harm of pruning: the pruned and the original policy play the very same episodes. Harm "
     "and benefit are shares of the policy's gain over the default.",
     "agreement": "How far rankings agree, in percent. Below the diagonal, the rank correlation of their scores; above "
@@ -21,7 +24,7 @@ CAPTIONS = {
     "cartpole": "Mean score against each state variable, with 95% intervals, for a good and a weak agent. The paper's "
     "abstraction drops signs, so the axes show absolute values.",
     "layout": "Importance over one layout. Each triangle is a direction faced in a square, coloured by its state's "
-    "rank, and grey if it has none. The line is the policy's path.",
+    "rank, and white if it has none. The line is the policy's path.",
 }
 OWN_TABLES = {"budget": "budget_league", "cartpole": "scores_by_size"}
 """The tables that are made only for their figure."""

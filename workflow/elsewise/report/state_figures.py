@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from elsewise.report.curve_figures import Tables, legend_below, panels, rows_of
 
-_TILES = {"wall": "0.25", "goal": "#009e73", "lava": "#56b4e9"}
+_TILES = {"wall": "0.55", "goal": "#009e73", "lava": "#56b4e9"}
 _CORNERS = np.array([(0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)])  # side d joins corners d and d + 1
 _FAVOURITES = ("adaptive", "tarantula", "frequency")
 
@@ -44,7 +44,7 @@ def agreement(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         axes.set_xticks(middles, names, rotation=50, ha="right", rotation_mode="anchor")
         axes.set_yticks(middles, names)
         axes.set(title=task, xlabel="rank correlation (below), top 5% overlap (above)", ylabel="")
-        axes.xaxis.label.set_size(7)
+        axes.xaxis.label.set_fontsize(7)
         axes.tick_params(length=0, labelsize=6.5)
 
 
@@ -79,7 +79,7 @@ def layout(figure: Figure, tables: Tables, tasks: list[str]) -> None:
         triangles = _draw_layout(axes, table, ranks[method], norm)
         axes.set_title(method)
     figure.colorbar(triangles, ax=grid, label="rank", format="{x:,.0f}", shrink=0.85, pad=0.02).ax.invert_yaxis()
-    tiles = [Patch(color=_TILES.get(tile, "0.6"), label=tile) for tile in sorted(set(table["tile"]) - {"floor"})]
+    tiles = [Patch(color=_TILES.get(tile, "0.3"), label=tile) for tile in sorted(set(table["tile"]) - {"floor"})]
     figure.legend(handles=[*tiles, *grid[0].get_lines()], loc="outside lower center", ncols=6)
     figure.suptitle(tasks[0], x=0.01, ha="left", size="medium")
     return None
@@ -89,14 +89,15 @@ def _draw_layout(axes: Axes, table: pd.DataFrame, ranks: pd.Series, norm: LogNor
     floor = table["tile"] == "floor"
     centres, sides = table.loc[floor, ["x", "y"]].to_numpy(), table.loc[floor, "direction"].to_numpy()
     corners = np.stack([centres, centres + _CORNERS[sides], centres + _CORNERS[(sides + 1) % 4]], axis=1)
-    colours = colormaps["rocket"].reversed().with_extremes(bad="0.85")
-    triangles = PolyCollection(list(corners), array=ranks[floor], cmap=colours, norm=norm, linewidths=0.2)
+    colours = colormaps["YlOrRd_r"].with_extremes(bad="white")
+    triangles = PolyCollection(list(corners), array=ranks[floor], cmap=colours, norm=norm)
+    triangles.set(edgecolor="0.85", linewidth=0.2)
     blocks = table[~floor & (table["direction"] == 0)]
     squares = blocks[["x", "y"]].to_numpy()[:, None] + _CORNERS
     axes.add_collection(triangles)
-    axes.add_collection(PolyCollection(list(squares), color=[_TILES.get(tile, "0.6") for tile in blocks["tile"]]))
+    axes.add_collection(PolyCollection(list(squares), color=[_TILES.get(tile, "0.3") for tile in blocks["tile"]]))
     path = table.dropna(subset="path_step").sort_values("path_step")
-    axes.plot(path["x"], path["y"], color="#35d0ba", linewidth=1.2, marker="o", markevery=[0], label="policy's path")
+    axes.plot(path["x"], path["y"], color="#0b3c6b", linewidth=0.9, marker="o", markevery=[0], label="policy's path")
     axes.set(xlim=(-0.5, table["x"].max() + 0.5), ylim=(table["y"].max() + 0.5, -0.5), aspect="equal")
     axes.set_axis_off()
     return triangles

@@ -42,7 +42,7 @@ class VisitLog(Recorder):
 def visits_of(lane_count: int, lanes: np.ndarray, states: np.ndarray, keys: np.ndarray, acts: np.ndarray) -> Visits:
     # One sort of packed integers finds the distinct (lane, state) pairs. 32 bits sort twice as fast.
     shift = len(keys).bit_length() + 1
-    packed = lanes.astype(np.int32 if lane_count << shift < 1 << 31 else np.int64)
+    packed: np.ndarray = lanes.astype(np.int32 if lane_count << shift < 1 << 31 else np.int64)
     packed <<= shift - 1
     np.bitwise_or(packed, states, out=packed, casting="unsafe")
     packed <<= 1

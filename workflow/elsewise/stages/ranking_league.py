@@ -1,5 +1,7 @@
 """The tables that set rankings side by side, and the ranking papers' claims."""
 
+import json
+
 import pandas as pd
 
 from elsewise.pruning import league, state_scores
@@ -10,7 +12,7 @@ from elsewise.stages.job import Job
 
 
 def run(job: Job) -> None:
-    given = {name: read_saved(path) for name, path in job.inputs.items() if name != "states"}
+    given = {name: read_saved(path) for name, path in job.inputs.items() if not isinstance(path, list)}
     states = dict(zip(job.params["tasks"], map(read_saved, job.inputs["states"]), strict=True))
     tables = {"league": league.league(given["summary"]), "median_curves": league.median_curves(given["curves"])}
     tables["claims"] = claims_table(tables["league"], given["tasks"])
@@ -18,7 +20,9 @@ def run(job: Job) -> None:
     if "budget_league" in job.outputs:
         tables["budget_league"] = league.budget_league(given["budgets"], given["budget_curves"])
     if cartpoles := job.params["cartpoles"]:
-        tables["scores_by_size"] = _by_task({task: state_scores.scores_by_size(states[task]) for task in cartpoles})
+        scales = (json.loads(path.read_bytes())["abstraction"].get("scales") for path in job.inputs["cartpoles"])
+        sized = map(state_scores.scores_by_size, map(states.__getitem__, cartpoles), scales)
+        tables["scores_by_size"] = _by_task(dict(zip(cartpoles, sized, strict=True)))
     for name, table in tables.items():
         write_table(table, job.outputs[name])
 

@@ -13,9 +13,8 @@ from elsewise.stages.task_files import open_task
 
 def run(job: Job) -> None:
     task, states, curves = open_task(job), read_saved(job.inputs["states"]), read_saved(job.inputs["curves"])
-    curves = curves[(curves["task"] == job.params["name"]) & (curves["repeat"] == 0)]
     with Engine(task.setup) as engine:
-        pair = typical_pair(engine, states, curves, job.params["seed"])
+        pair = typical_pair(engine, states, curves[curves["repeat"] == 0], job.params["seed"])
         job.outputs["replays"].write_text(json.dumps(replays(engine, task, states, pair)) + "\n")
     if "layout" in job.outputs:
         write_table(layout_table(task, states, pair.seed, pair.original.actions), job.outputs["layout"])

@@ -20,15 +20,17 @@ def run(job: Job) -> None:
     for name, table in (tables | {"verdicts": claims}).items():
         write_table(table, job.outputs[f"{name}_csv"])
         write_headline(name, table, job.outputs[f"{name}_md"], job.outputs[f"{name}_tex"])
+    agents = _agents(job) if job.params["tasks"] else []
+    reduced = [f"{agent['name']} is reduced: {note}" for agent in agents if (note := agent["facts"]["reduced"])]
     sections = [
         Section(
             subject["name"].capitalize(),
             {name: tables[name] for name in subject["tables"]},
             list(map(Picture, job.inputs[f"{subject['name']} figures"], subject["captions"])),
+            reduced if subject["name"] == "ranking" else [],
         )
         for subject in subjects
     ]
-    agents = _agents(job) if job.params["tasks"] else []
     write_page(job.outputs["page"], "What would have happened otherwise", claims, agents, sections)
 
 

@@ -42,10 +42,10 @@ function showPruning(agent) {
   };
 
   const labels = views.map((view) => view.name);
-  const features = agent.features.length;
+  const across = agent.features.length === 4 ? 2 : 0; // CartPole's pole matters more than its cart
   offer("method", methods.map(({ name }) => name), methods.findIndex(({ name }) => name === replays.policy.method));
-  offer("across", labels, Math.max(0, features - 2));
-  offer("up", labels, Math.max(1, features - 1));
+  offer("across", labels, across);
+  offer("up", labels, across + 1);
   chooseMethod(size);
   byId("method").onchange = () => {
     chooseMethod(size);
@@ -66,8 +66,8 @@ function showPoint(agent, method, place) {
     ["States kept", count(at("states")), `${percent(at("states_share"))} of ${count(agent.facts.states_seen)}`],
     ["The policy acts on", percent(at("steps_share")), "of the steps"],
     ["Return", number(at("return_mean")), `95%: ${number(at("return_low"))} to ${number(at("return_high"))}`],
-    ["Return kept", percent(at("performance")), "above the default's"],
-    ["Expected harm", number(at("harm")), `expected benefit ${number(at("benefit"))}`],
+    ["Return kept", percent(at("performance")), "from default to policy"],
+    ["Expected harm", number(at("harm")), `benefit: ${number(at("benefit"))}`],
     ["Chance of harm", percent(at("harm_chance")), `of ${several(agent.facts.test_episodes, "episode")}`],
   ]);
 }

@@ -2,9 +2,9 @@
 
 const SIDES = ["original", "pruned"];
 const MARKS = [
-  { colour: "#ffffff", key: "", says: "The default" },
-  { colour: "#f3c9a8", key: "the policy agrees with the default", says: "The policy, as the default would" },
-  { colour: "#d55e00", key: "the policy overrides the default", says: "The policy" },
+  { colour: "#ffffff", key: "" },
+  { colour: "#f3c9a8", key: "the policy agrees with the default" },
+  { colour: "#d55e00", key: "the policy overrides the default" },
 ];
 const ACTION_COLOURS = ["#0072b2", "#9ad0f0", "#009e73", "#7b3294", "#f0e442", "#cc79a7", "#5a6570", "#8c613c"];
 let playing = null;
@@ -17,7 +17,7 @@ function showReplay({ replays }) {
   byId("replay-note").textContent = [
     `The pruned policy keeps the top ${several(policy.states, "state")} of ${policy.method}.`,
     policy.meets ? "" : "No pruned policy met the level asked, and this one kept the most.",
-    replays.among > 1 ? `Of ${replays.among} test episodes, this has the median loss` : "This is the first test episode",
+    replays.among > 1 ? `Of ${replays.among} test episodes in which the default acts, this has the median loss` : "This is a test episode",
     `(seed ${replays.seed}).`,
     cut ? `Its first ${count(length)} steps are shown.` : "",
     SIDES.some((side) => episodes[side].stride > 1) ? "Pictures skip steps in a long episode." : "",
@@ -97,8 +97,9 @@ function showStep(figure, replays, episode, step, length) {
     const frame = over ? episode.frames.at(-1) : episode.frames[Math.floor(step / episode.stride)];
     figure.querySelector("img").src = frameAddress(replays, frame);
   }
-  const doing = over ? `After ${several(episode.marks.length, "step")}` : `${MARKS[episode.marks[step]].says}: ${episode.actions[step]}`;
-  figure.classList.toggle("own", episode.marks[step] > 0);
+  const own = episode.marks[step] > 0;
+  const doing = over ? `After ${several(episode.marks.length, "step")}` : `${own ? "Policy" : "Default"}: ${episode.actions[step]}`;
+  figure.classList.toggle("own", own);
   figure.querySelector(".now").textContent = `${doing}\nReturn so far: ${number(earned)}`;
   figure.querySelector(".strip i").style.left = `calc(${(100 * step) / length}% - 1px)`;
   byId("moment").textContent = `Step ${count(step)}`;

@@ -67,6 +67,7 @@ class AtariSimulator(Simulator):
         self._start, self._first_sight = _World(), self._glance(self._lent)
         self._put_away(self._start, self._lent)
         self._worlds: list[_World] = []
+        self._begun: dict[int, _World] = {}
         self._idle: list[Any] = []
         self._loaded = self._loans = 0
 
@@ -90,7 +91,15 @@ class AtariSimulator(Simulator):
 
     def reset(self, seeds: np.ndarray) -> None:
         self.select(np.empty(0, int))
-        self._worlds = [self._begin(seed) for seed in seeds.tolist()]
+        if (starts := self.starts_of(seeds)) is None:
+            self._worlds = [self._begin(seed) for seed in seeds.tolist()]
+            return
+        for seed, start in zip(seeds.tolist(), starts, strict=True):
+            if start in self._begun:
+                self._worlds.append(copy(self._begun[start]))
+            else:
+                self._worlds.append(world := self._begin(seed))
+                self._begun[start] = self._fork(world)
 
     def observe(self) -> np.ndarray:
         batch = np.array([world.observation for world in self._worlds])
@@ -112,7 +121,7 @@ class AtariSimulator(Simulator):
     def select(self, rows: np.ndarray) -> None:
         worlds, left = [], dict(enumerate(self._worlds))
         for row in rows.tolist():
-            worlds.append(left.pop(row, None) or self._fork(self._worlds[row]))
+            worlds.append(left.pop(row) if row in left else self._fork(self._worlds[row]))
         self._idle += [world.emulator for world in left.values() if world.emulator]
         self._worlds = worlds
 
@@ -156,11 +165,11 @@ class AtariSimulator(Simulator):
         if not self._rules.stickiness or world.random.random() >= self._rules.stickiness:
             world.tick_action = action
         frames = self._frame_skip if isinstance(self._frame_skip, int) else world.random.integers(*self._frame_skip)
-        reward = 0.0
+        reward, act, sticks = 0.0, emulator.act, world.sticky_frames
         for frame in range(world.frames, world.frames + frames):
-            if world.sticky_frames is None or not world.sticky_frames[frame]:
+            if sticks is None or not sticks[frame]:
                 world.frame_action = world.tick_action
-            reward += emulator.act(self._buttons[world.frame_action], 1.0)
+            reward += act(self._buttons[world.frame_action], 1.0)
         world.frames += frames
         world.ticks += 1
         return reward

@@ -1,7 +1,7 @@
 """CartPole through Gymnasium's own vector environment, started from the plain environment's resets."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -33,7 +33,7 @@ class CartPoleSimulator(Simulator):
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
-        self._vector: Any = CartPoleVectorEnv(max_episode_steps=np.iinfo(np.int32).max)
+        self._vector = cast(Any, CartPoleVectorEnv(max_episode_steps=np.iinfo(np.int32).max))
         self._vector.action_space = _CheckedAlready()
         for name in _PHYSICS:
             setattr(self._vector, name, getattr(env.unwrapped, name))

@@ -1,6 +1,6 @@
 """MiniGrid as a table, filled by asking the real environment about each pose and action once."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -34,7 +34,7 @@ class GridTableSimulator(Simulator):
 
     def __init__(self, env: gym.Env, spare: gym.Env) -> None:
         super().__init__(env)
-        self._real: Any = spare.unwrapped
+        self._real = cast(Any, spare.unwrapped)
         self.time_limit = min(self._real.max_steps, self.time_limit or self._real.max_steps)
         # Drawing the view is most of a step's cost, and is needed once per node, not once per transition.
         self._draw_view = self._real.gen_obs
