@@ -20,7 +20,7 @@ def state_table(descriptions: pd.DataFrame, rankings: dict[str, Ranking]) -> pd.
                 columns.setdefault(name, rows[name])
     described = descriptions.set_index("state")
     described = described.astype(dict.fromkeys(described.select_dtypes("integer"), "Int64"))  # may gain empty cells
-    table = pd.concat([pd.DataFrame(columns), described], axis=1).rename_axis("state").reset_index()
+    table = pd.concat([pd.DataFrame(columns), described], axis=1).copy().rename_axis("state").reset_index()
     leading = ["rank", "state", "description", "policy_action", "default_action", "effect", "effect_se"]
     first = [name for name in leading if name in table]
     return table[first + [name for name in table if name not in first]].sort_values(first[:2], ignore_index=True)

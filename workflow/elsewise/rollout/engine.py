@@ -126,7 +126,7 @@ class Engine:
         size = self.simulator.block_size
         if not whole_blocks:
             parts = 2 * -(-len(seeds) // (2 * size))
-            size = max(-(-len(seeds) // parts), size // 4)
+            size = max(-(-len(seeds) // parts), size // (4 if self.simulator.is_fast else 16))
         if self.simulator.can_fork:
             size = -(-size // together) * together
         cuts = [slice(start, start + size) for start in range(0, len(seeds), size)]
