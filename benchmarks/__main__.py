@@ -6,9 +6,9 @@ import subprocess
 import sys
 import time
 
-USUAL = ("engine", "plain", "atari", "harm", "fairness", "interfaces")
+USUAL = ("engine", "plain", "adaptive", "atari", "harm", "fairness", "interfaces")
 ONLY_WHEN_NAMED = ("league", "snapshots")
-NEED_DATA = ("engine", "plain")
+NEED_DATA = ("engine", "plain", "adaptive")
 
 
 def main() -> int:

@@ -7,8 +7,8 @@ from typing import Any
 
 import gymnasium as gym
 
-from elsewise.agents.environments import EnvRecipe, Wrapper, recipe_for_id, show_arguments
-from elsewise.agents.wrapping import chain, parse_wrappers, playable, recipe_of
+from elsewise.agents.environments import EnvRecipe, Wrapper, recipe_for_id, show_arguments, wrappers_of
+from elsewise.agents.wrapping import parse_wrappers, playable, recipe_of
 from elsewise.errors import InputError
 
 EnvSource = str | Callable[..., gym.Env] | gym.Env
@@ -56,7 +56,7 @@ class EnvChoice:
         present = set()
         if saved_wrappers and not isinstance(env, str):
             with contextlib.closing(base()) as made:
-                present = {type(layer).__name__ for layer in chain(made)}
+                present = {type(layer).__name__ for layer in wrappers_of(made)}
         own = playable(parse_wrappers(self.wrappers), self.trusted, notes, saved=False)
         saved = [wrapper for wrapper in saved_wrappers if wrapper.name not in present]
         saved = [next((each for each in own if each.name == wrapper.name), wrapper) for wrapper in saved]

@@ -187,3 +187,8 @@ def id_in_file_name(stem: str) -> str | None:
             recipe_for_id(env_id, [])
             return env_id
     return None
+
+
+def wrappers_of(env: gym.Env) -> list[gym.Wrapper]:
+    """From the outermost in."""
+    return [env, *wrappers_of(env.env)] if isinstance(env, gym.Wrapper) else []

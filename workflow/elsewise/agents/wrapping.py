@@ -1,13 +1,13 @@
 """The wrappers that an agent plays under: those of its settings or live environment that leave the score alone."""
 
 import inspect
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 import gymnasium as gym
 
 from elsewise.agents import trust
-from elsewise.agents.environments import EnvRecipe, Wrapper
+from elsewise.agents.environments import EnvRecipe, Wrapper, wrappers_of
 from elsewise.errors import InputError
 
 ATARI_WRAPPER = "stable_baselines3.common.atari_wrappers.AtariWrapper"
@@ -83,13 +83,6 @@ def _modernised(wrapper: Wrapper) -> Wrapper:
     return Wrapper(f"{module}.{name}" if module else name, kwargs)
 
 
-def chain(env: gym.Env) -> Iterator[gym.Wrapper]:
-    """Its wrappers, outermost first."""
-    while isinstance(env, gym.Wrapper):
-        yield env
-        env = env.env
-
-
 def recipe_of(env: gym.Env, notes: list[str]) -> EnvRecipe:
     """How to make more of a live environment."""
     spec = env.unwrapped.spec
@@ -101,7 +94,7 @@ def recipe_of(env: gym.Env, notes: list[str]) -> EnvRecipe:
     kwargs = {key: value for key, value in spec.kwargs.items() if gym.registry[spec.id].kwargs.get(key) != value}
     kwargs.pop("render_mode", None)
     entries: list[dict] = []
-    for layer in reversed(list(chain(env))):
+    for layer in reversed(wrappers_of(env)):
         name = type(layer).__name__
         if isinstance(layer, gym.wrappers.TimeLimit) and not entries:
             kwargs["max_episode_steps"] = min(layer._max_episode_steps, kwargs.get("max_episode_steps", 1 << 62))

@@ -8,9 +8,10 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 
+from elsewise.agents.environments import wrappers_of
 from elsewise.agents.policy import stack
 from elsewise.ranking.task import Task
-from elsewise.rollout.simulators.base import INERT_WRAPPERS, wrappers_of
+from elsewise.rollout.simulators.base import INERT_WRAPPERS
 
 _COLUMNS = ["x", "y", "direction", "tile", "path_step", "state"]
 

@@ -112,6 +112,8 @@ class PrunedPolicy:
         if agent is not None:
             loaded = load_agent(agent, env or contents["env"], **loading)
         elif stored is not None:
+            if env is not None or loading.keys() - {"trusted_modules"}:
+                raise InputError(f"{path} holds its agent and environment: to change those, pass agent= as well")
             loaded = open_agent(io.BytesIO(stored), **loading)
         else:
             raise InputError(f"{path} was made from your own Python code, which is not stored: pass it as agent=")

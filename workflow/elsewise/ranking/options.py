@@ -37,7 +37,8 @@ class Options:
 
 
 def require_count(name: str, value: Any, least: int, most: int) -> None:
-    if value is not None and (isinstance(value, bool) or not isinstance(value, Integral) or not least <= value <= most):
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if value is not None and not (whole and least <= value <= most):
         raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
 
 

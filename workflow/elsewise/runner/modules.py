@@ -38,9 +38,8 @@ def loaded_modules() -> set[str]:
 def own_code(inputs: Iterable[str]) -> list[str]:
     """The user's modules that this process has loaded: from the working folder, PYTHONPATH, or beside an input."""
     named = [".", *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
-    homes = [
-        Path(home).absolute() for home in (*named, *(Path(path).parent for path in inputs if path.endswith(".py")))
-    ]
+    beside = [Path(path).parent for path in inputs if path.endswith(".py")]
+    homes = [home.absolute() for home in (*map(Path, named), *beside)]
     homes += [home.resolve() for home in homes]
     files = {Path(str(getattr(module, "__dict__", {}).get("__file__"))) for module in list(sys.modules.values())}
     libraries = [PACKAGE, Path(sysconfig.get_path("stdlib"))]

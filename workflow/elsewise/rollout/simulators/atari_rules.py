@@ -9,9 +9,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.wrappers import TimeLimit
 
+from elsewise.agents.environments import wrappers_of
 from elsewise.rollout.pictures import Shrinker
 from elsewise.rollout.simulators.atari_sights import GreyOfPooledColour, Sight
-from elsewise.rollout.simulators.base import INERT_WRAPPERS, class_name, full_name, wrappers_of
+from elsewise.rollout.simulators.base import INERT_WRAPPERS, class_name, full_name
 
 _SB3 = "stable_baselines3.common.atari_wrappers."
 _PREPROCESSING = "gymnasium.wrappers.atari_preprocessing.AtariPreprocessing"

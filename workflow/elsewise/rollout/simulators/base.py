@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
+from elsewise.agents.environments import wrappers_of
 from elsewise.agents.policy import Batch
 from elsewise.errors import InputError
 
@@ -80,11 +81,6 @@ def is_atari(env: gym.Env) -> bool:
 
 def _no_emulator(env: gym.Env, source: str) -> InputError:
     return InputError(f"this abstraction reads the {source} of an Atari game, and {env.unwrapped} has none")
-
-
-def wrappers_of(env: gym.Env) -> list[gym.Wrapper]:
-    """From the outermost in."""
-    return [env, *wrappers_of(env.env)] if isinstance(env, gym.Wrapper) else []
 
 
 def is_bare(env: gym.Env) -> bool:
