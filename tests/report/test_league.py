@@ -93,10 +93,13 @@ def test_budgets_are_compared_at_one_size():
 
 def test_agreement_matches_scipy_and_sets(cartpole):
     states, table = cartpole.states, agreement(cartpole.states).set_index(["first", "second"])
+    states = states[states["rank_frequency"].notna()]
     size = round(0.05 * len(states))
     for pair in (("frequency", "tarantula"), ("cluster+", "ochiai")):
         scores = [states[f"score_{name}"].fillna(-np.inf) for name in pair]
-        first, second = (set(states.nsmallest(size, f"rank_{name}")["state"]) for name in pair)
+        first, second = (
+            set(states.dropna(subset=f"rank_{name}").nsmallest(size, f"rank_{name}")["state"]) for name in pair
+        )
         assert table.loc[pair].tolist() == pytest.approx([spearmanr(*scores).statistic, len(first & second) / size])
 
 

@@ -22,11 +22,13 @@ def agreement(states: pd.DataFrame) -> pd.DataFrame:
     """A row per ordered pair: Spearman's correlation of the scores, and the overlap of the top 5% of the states.
 
     Scores keep their ties, which ranks break by one shared shuffle. A state that a method left out is tied for last.
+    Only the suite's states count: all the methods that read the suite would agree on putting any other last.
     """
+    states = states.dropna(subset="episodes")
     names = rankings_in(states)
     spearman = states[[f"score_{name}" for name in names]].rank(na_option="top").corr().to_numpy()
     size = max(1, round(TOP_SHARE * len(states)))
-    top = (states[[f"rank_{name}" for name in names]].astype(float) <= size).to_numpy(float)
+    top = (states[[f"rank_{name}" for name in names]].astype(float).rank() <= size).to_numpy(float)
     pairs = pd.MultiIndex.from_product([names, names], names=["first", "second"])
     return pd.DataFrame(
         {"spearman": spearman.ravel(), "top_overlap": (top.T @ top).ravel() / size}, pairs

@@ -20,7 +20,12 @@ const rough = formatted({ maximumSignificantDigits: 2 });
 const percent = formatted({ style: "percent", maximumSignificantDigits: 3 });
 const several = (amount, noun) => `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 const frameAddress = (replays, place) => `data:image/png;base64,${replays.frames[place]}`;
-const effectText = (state) => `${number(state.effect)} ± ${rough(state.effect_se)}`;
+
+// The effect gets no more decimals than two digits of its error have.
+function effectText({ effect, effect_se }) {
+  const decimals = Math.min(12, Math.max(0, 1 - Math.floor(Math.log10(effect_se))));
+  return `${formatted({ maximumFractionDigits: decimals, signDisplay: "negative" })(effect)} ± ${rough(effect_se)}`;
+}
 
 function showFigures(id, figures) {
   const box = ([label, value, remark = ""]) =>

@@ -96,7 +96,7 @@ function drawCurve(methods, method, place) {
   const level = (column, text) => ({
     type: "line", xref: "paper", x0: 0, x1: 1, y0: method[column][0], y1: method[column][0], layer: "below",
     line: { color: "#5a6570", width: 1, dash: "dot" },
-    label: { text, textposition: column === "policy_return" ? "start" : "end", font: { size: 11 } },
+    label: { text, font: { size: 11 }, ...(text === "policy" ? { textposition: "start", yanchor: "top" } : { textposition: "end" }) },
   });
   const scale = cost === "states" ? logScale(methods.flatMap((each) => each.states)) : { tickformat: ".0%", range: [-0.02, 1.02] };
   const layout = chartLayout({
