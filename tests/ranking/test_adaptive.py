@@ -109,3 +109,22 @@ def test_credit_is_each_surprise_faded_since_the_last_dispute(episodes):
     found = disputes(traces, state, traces.sums_to_the_end(surprises, _FADE))
     pairs = zip(found.episode.tolist(), found.state.tolist(), strict=True)
     assert dict(zip(pairs, found.credit, strict=True)) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("default", ["repeat", "random"])
+@pytest.mark.parametrize(
+    "space", [gym.spaces.MultiDiscrete([3, 2]), gym.spaces.MultiBinary(2), gym.spaces.Box(-1, 1, (1, 2))], ids=str
+)
+def test_it_finds_a_planted_state_whatever_the_actions(space, default):
+    def make_env():
+        env = Corridor(12, lambda kept: -np.abs(kept[7] - 1).sum())
+        env.action_space = space
+        return env
+
+    def policy(places):
+        return np.multiply.outer(places == 7, np.ones(space.shape)).astype(space.dtype)
+
+    options = corridor(12, None, agent=policy, env=make_env, default=default, episodes=300)
+    result = elsewise.rank(**options, methods=["adaptive", "adaptive-steps"])
+    assert result.summary["states"].tolist() == [1] * 4
+    assert top(result, 1) == {7}

@@ -22,7 +22,7 @@ def rank_adaptively(engine: Engine, task: Task, seed: int, method: str, economis
     """`economise` is `states` or `steps`. States in `also` that it never meets are ranked too, with a score of 0."""
     if task.episodes < _LEAST_EPISODES:
         raise InputError(f"{method} needs at least {_LEAST_EPISODES} episodes, and has {task.episodes}")
-    few = max(task.episodes // 100, min(task.episodes // 16, 8))
+    few = int(np.clip(task.episodes // 100, min(task.episodes // 16, 8), 1000))
     seeds = episode_seeds(seed, Stream.RANK, task.episodes)
     pairs = seeds[5 * few :][: (task.episodes - 5 * few) // 2 * 2].reshape(-1, 2)
     count = max(2, min(int(_ROUNDS_PER_ROOT * task.episodes**0.5), pairs.size // _SMALLEST_ROUND))
