@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from elsewise.errors import InputError
+from elsewise.fairness.descent import descend
 from elsewise.fairness.experiments import all_methods
 from elsewise.fairness.models import Posterior
 from elsewise.fairness.response import evaluate
@@ -126,7 +126,7 @@ def fit_law(features: np.ndarray, group: np.ndarray, outcome: np.ndarray) -> Law
         value, gradient = negative_log_posterior(start + units @ step, background, observed)
         return value, gradient @ units
 
-    found = minimize(objective, np.zeros(len(start)), jac=True, method="L-BFGS-B", options={"ftol": 0, "gtol": 1e-3})
+    found = descend(objective, np.zeros(len(start)), ftol=0, gtol=1e-3)
     if not np.abs(found.jac).max() < 0.05:
         raise InputError("the law school model does not fit these data: the search for its parameters failed")
     model = LawModel.of(start + units @ found.x)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
 
+from elsewise.fairness.descent import descend
 from elsewise.fairness.models import Model, Posterior
 from elsewise.fairness.response import with_twins
 
@@ -33,9 +33,8 @@ class FairRepresentation:
         self.level = outcome.mean()
         inputs = self._inputs(features)
         start = np.random.default_rng(0).normal(0, 0.1, (inputs.shape[1] + 1) * UNITS)
-        self.parameters = minimize(
-            self.loss, start, (inputs, outcome - self.level), "L-BFGS-B", jac=True, options={"maxiter": ITERATIONS}
-        ).x
+        centred = outcome - self.level
+        self.parameters = descend(lambda each: self.loss(each, inputs, centred), start, maxiter=ITERATIONS).x
         return self
 
     def __call__(self, hidden: np.ndarray, group: np.ndarray) -> np.ndarray:
