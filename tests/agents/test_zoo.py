@@ -12,9 +12,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from elsewise.agents.environments import wrappers_of
 from elsewise.agents.loading import load_agent
 from elsewise.agents.policy import stack
-from elsewise.agents.wrapping import chain
 from elsewise.errors import InputError
 from sb3_contrib import QRDQN, TRPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC
@@ -106,7 +106,7 @@ def test_atari_scores_are_the_games_own_from_a_lone_zip_or_a_live_model(tmp_path
             assert not terminated
             rewards.append(reward)
         assert max(rewards) >= 5
-        assert "Monitor" not in {type(layer).__name__ for layer in chain(env)}
+        assert "Monitor" not in {type(layer).__name__ for layer in wrappers_of(env)}
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_minigrids_observation_wrappers_move_into_the_policy(tmp_path, wrappers)
     config = {"env_wrapper": [f"gym_minigrid.wrappers.{name}" for name in wrappers]}
     for agent in (load_agent(write_zoo_folder(tmp_path, model, "MiniGrid-Fetch-5x5-N2-v0", config)), load_agent(model)):
         env = agent.make_env()
-        assert {type(layer).__name__ for layer in chain(env)} <= {"OrderEnforcing", "PassiveEnvChecker"}
+        assert {type(layer).__name__ for layer in wrappers_of(env)} <= {"OrderEnforcing", "PassiveEnvChecker"}
         ours = agent.policy.action_values(stack([env.reset(seed=seed)[0] for seed in range(9)]), None)
         wrapped = model.policy.obs_to_tensor(stack([make().reset(seed=seed)[0] for seed in range(9)]))[0]
         np.testing.assert_allclose(ours, model.policy.get_distribution(wrapped).distribution.probs.detach(), atol=1e-5)
