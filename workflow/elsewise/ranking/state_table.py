@@ -20,6 +20,7 @@ def state_table(descriptions: pd.DataFrame, rankings: dict[str, Ranking]) -> pd.
                 columns.setdefault(name, rows[name])
     described = descriptions.set_index("state")
     described = described.astype(dict.fromkeys(described.select_dtypes("integer"), "Int64"))  # may gain empty cells
+    # The copy joins the columns into blocks. Without it, pandas warns of fragmentation when there are many features.
     table = pd.concat([pd.DataFrame(columns), described], axis=1).copy().rename_axis("state").reset_index()
     leading = ["rank", "state", "description", "policy_action", "default_action", "effect", "effect_se"]
     first = [name for name in leading if name in table]
